@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from PIL import Image, TiffImagePlugin
+
+from keyout import images
+from keyout.errors import KeyoutError
+from keyout.images import find_images, image_size, read_image
+
+GREY = np.add.outer(np.arange(48) * 2, np.arange(80) * 2).astype(np.uint8)
+
+
+def saved(path, image=None, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (image or Image.fromarray(GREY)).save(path, **options)
+    return path
+
+
+def differs(photo, expected=GREY):
+    return np.abs(photo.pixels.astype(int) - expected[..., None]).max()
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
+@pytest.mark.parametrize(("orientation", "turns"), [(1, 0), (3, 2), (6, 1), (8, -1)])
+def test_rotation_is_applied_once(tmp_path, suffix, orientation, turns):
+    exif = Image.Exif()
+    exif[274] = orientation
+    path = saved(tmp_path / f"a{suffix}", Image.fromarray(np.rot90(GREY, turns)), exif=exif)
+    photo, half = read_image(path), read_image(path, longest=40)
+    assert photo.size == half.size == image_size(path) == (80, 48)
+    assert differs(photo) < 8
+    assert (half.pixels.shape, half.zoom) == ((24, 40, 3), 0.5)
+    assert differs(half, GREY[::2, ::2]) < 10
+
+
+@pytest.mark.parametrize("mode", ["L", "P", "LA", "RGB", "RGBA", "CMYK"])
+def test_every_mode_gives_the_same_pixels(tmp_path, mode):
+    assert differs(read_image(saved(tmp_path / "a.tif", Image.fromarray(GREY).convert(mode)))) == 0
+
+
+@pytest.mark.parametrize(
+    ("values", "suffix"),
+    [
+        (GREY.astype(np.uint16) * 257, ".png"),
+        (GREY.astype(">u2") * np.array(257, ">u2"), ".tif"),
+        (GREY.astype(np.uint16) * 16, ".tif"),
+        (GREY.astype(np.float32) / 255, ".tif"),
+    ],
+)
+def test_deep_grey_is_rescaled(tmp_path, values, suffix):
+    assert differs(read_image(saved(tmp_path / f"a{suffix}", Image.fromarray(values)))) <= 1
+
+
+def test_transparent_is_white(tmp_path):
+    assert read_image(saved(tmp_path / "a.png", Image.new("RGBA", (4, 4)))).pixels.min() == 255
+
+
+@pytest.mark.parametrize(("stated", "scale"), [("385.3 nm", 0.3853), ("1.5 µm", 1.5), ("0.0 nm", None)])
+def test_zeiss_scale(tmp_path, stated, scale):
+    tags = TiffImagePlugin.ImageFileDirectory_v2()
+    tags[34118] = f"FIB Pixel Size = 413.5 nm\r\nImage Pixel Size = {stated}\r\n".encode("latin-1")
+    assert read_image(saved(tmp_path / "a.tif", tiffinfo=tags)).scale == pytest.approx(scale)
+
+
+def test_real_zeiss_scale(reference_data):
+    assert read_image(reference_data / "micrographs/sem/zeiss_WF67_1_06.tif").scale == pytest.approx(0.02233)
+
+
+def test_bad_files_are_named_with_the_cause(tmp_path, monkeypatch):
+    whole = saved(tmp_path / "whole.jpg")
+    (tmp_path / "cut.jpg").write_bytes(whole.read_bytes()[:-150])
+    (tmp_path / "text.jpg").write_text("<html>")
+    for name, cause in {"cut.jpg": "cannot be read", "text.jpg": "not an image", "gone.jpg": "not exist"}.items():
+        with pytest.raises(KeyoutError, match=f"{name}.*{cause}"):
+            read_image(tmp_path / name)
+    monkeypatch.setattr(images, "MAX_MEGAPIXELS", 0.001)
+    with pytest.raises(KeyoutError, match="larger than"):
+        read_image(whole)
+
+
+def test_finding_skips_litter_and_keeps_natural_order(tmp_path):
+    wanted = [saved(tmp_path / "Élatine hexandra" / name) for name in ("a.jpg", "a2.JPG", "a10.png")]
+    saved(tmp_path / "__MACOSX/a.jpg")
+    for name in ("._a.jpg", "Thumbs.db", "notes.txt"):
+        (wanted[0].parent / name).write_text("x")
+    assert find_images(tmp_path) == wanted
+    assert find_images([wanted[0].parent / "Thumbs.db", tmp_path / "gone.jpg"]) == [tmp_path / "gone.jpg"]
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(KeyoutError, match="holds no images"):
+        find_images(tmp_path / "empty")
