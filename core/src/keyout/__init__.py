@@ -1,0 +1,6 @@
+"""keyout names specimens. The public API is listed in `__init__.pyi`, and each name is imported on first use."""
+
+import lazy_loader
+
+__version__ = "0.1.0+src"
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,112 @@
+"""The `.keyout` file: a zip of JSON and safetensors. Reading one runs no code from it."""
+
+import json
+import math
+import zipfile
+import zlib
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors import numpy as tensors
+
+from . import registry
+from .arrays import Array
+from .components import Component, Encoder, Loader
+from .errors import KeyoutError
+from .files import write_atomically
+from .recipe import Recipe
+
+FORMAT = 1
+MAX_UNPACKED = 2 * 1024**3
+CONTENTS, ARRAYS, MANIFEST = "identifier.json", "arrays.safetensors", "manifest.json"
+
+
+def pack(contents: Any) -> dict[str, bytes]:
+    """JSON values, arrays, components and recipes, as the two files that hold them."""
+    arrays: dict[str, Array] = {}
+
+    def flatten(value: Any) -> Any:
+        match value:
+            case np.ndarray():
+                key = str(len(arrays))
+                arrays[key] = value.copy(order="C")
+                return {"$array": key}
+            case np.generic():
+                return flatten(value.item())
+            case float() if not math.isfinite(value):
+                return {"$float": str(value)}
+            case Recipe():
+                return {"$recipe": flatten({"encoders": value.encoders, "model": value.model})}
+            case Component():
+                kind = "loader" if isinstance(value, Loader) else "encoder" if isinstance(value, Encoder) else "model"
+                saved = {"kind": kind, "use": value.use, "settings": value.model_dump(mode="json")}
+                return {"$component": saved | {"state_version": value.state_version, "state": flatten(value.state)}}
+            case dict():
+                return {key: flatten(item) for key, item in value.items()}
+            case list() | tuple():
+                return [flatten(item) for item in value]
+        return value
+
+    text = json.dumps(flatten(contents), ensure_ascii=False, allow_nan=False)
+    return {CONTENTS: text.encode(), ARRAYS: tensors.save(arrays)}
+
+
+def unpack(members: dict[str, bytes]) -> Any:
+    arrays = tensors.load(members[ARRAYS])
+
+    def revive(value: dict[str, Any]) -> Any:
+        match value:
+            case {"$array": key}:
+                return arrays[key]
+            case {"$float": text}:
+                return float(text)
+            case {"$recipe": parts}:
+                return Recipe(**parts)
+            case {"$component": saved}:
+                return _component(**saved)
+        return value
+
+    return json.loads(members[CONTENTS], object_hook=revive)
+
+
+def _component(kind: str, use: str, settings: dict[str, Any], state_version: int, state: dict[str, Any]) -> Any:
+    component = registry.resolve(kind, use)[1]
+    if state_version > component.state_version:
+        raise KeyoutError(f"It was made with a newer '{use}'. Upgrade '{use.partition(':')[0]}'.")
+    if state_version < component.state_version:
+        state = component.upgrade(state, state_version)
+    return component.model_validate(settings | {"use": use, "state": state})
+
+
+def write(path: Path, contents: Any) -> None:
+    members = pack(contents)
+    manifest = {"format": FORMAT, "sha256": {name: sha256(data).hexdigest() for name, data in members.items()}}
+    with write_atomically(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, data in {MANIFEST: json.dumps(manifest, indent=1).encode(), **members}.items():
+            # A bare ZipInfo has a fixed date, so the same training gives the same bytes.
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+
+
+def read(path: Path) -> Any:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
+                raise KeyoutError(f"It unpacks to more than {MAX_UNPACKED // 1024**3} GB, which is the limit.")
+            manifest = json.loads(archive.read(MANIFEST))
+            if manifest["format"] > FORMAT:
+                raise KeyoutError(f"Its format {manifest['format']} is newer than this keyout reads. Upgrade keyout.")
+            members = {name: archive.read(name) for name in (CONTENTS, ARRAYS)}
+            strays = len(archive.infolist()) != len(members) + 1
+        if strays or manifest != {"format": FORMAT, "sha256": {n: sha256(d).hexdigest() for n, d in members.items()}}:
+            raise KeyoutError("It has been altered since it was saved: its checksums differ. Get a fresh copy.")
+        return unpack(members)
+    except KeyoutError as error:
+        raise KeyoutError(f"Cannot open the identifier {path}. {error}") from error
+    except (OSError, EOFError, RuntimeError, LookupError, TypeError, ValueError, *_DAMAGE) as error:
+        raise KeyoutError(f"{path} is not an identifier, or it is damaged or cut short. Get a fresh copy.") from error
+
+
+_DAMAGE = zipfile.BadZipFile, zlib.error, SafetensorError

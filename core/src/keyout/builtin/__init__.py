@@ -1,0 +1,1 @@
+"""What every genus needs, registered through the same hooks as any plugin."""

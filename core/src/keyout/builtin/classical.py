@@ -1,0 +1,167 @@
+"""The classical classifiers. scikit-learn fits those that need it, and NumPy alone predicts."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import PositiveFloat, PositiveInt
+
+from ..arrays import Array, State
+from ..components import Context, Model
+from ..determinations import Determinations, softmax
+from ..errors import KeyoutError
+from ..schema import PLACE
+from ..specimens import Specimens
+
+
+class Classical(Model):
+    """Measurements, vectors and states as one standardised matrix, with the training mean in each gap."""
+
+    characters: list[str] | None = None  # all of them, if not given
+    standardise: bool = True
+
+    def learn(self, x: Array, y: Array, seed: int) -> State:
+        raise NotImplementedError
+
+    def probabilities(self, x: Array) -> Array:
+        raise NotImplementedError
+
+    def fit(self, specimens: Specimens, context: Context) -> None:
+        specimens = specimens.only(self.characters) if self.characters else specimens
+        taxa, y = specimens.classes()
+        schema = specimens.schema
+        states = {name: specimens.seen_states(name) for name in schema.names("states")}
+        self.state = {"taxa": taxa, "numbers": schema.names("measurement", "vector", *PLACE), "states": states}
+        x = self._features(specimens)
+        if not x.shape[1]:
+            raise KeyoutError(f"The model '{self.use}' has no measurement, state or vector to learn from.")
+        seen = np.ma.masked_invalid(x)
+        spread = seen.std(axis=0).filled(0)
+        scale = np.where((spread > 1e-12) & self.standardise, spread, 1.0)
+        self.state |= {"centre": seen.mean(axis=0).filled(0), "scale": scale}
+        self.state |= self.learn(self._scaled(x), y, context.seed)
+
+    def predict(self, specimens: Specimens, context: Context) -> Determinations:
+        x = self._features(specimens)
+        reasons = np.where(np.isnan(x).all(axis=1), "too little to go on: no character is given", np.array(None))
+        return Determinations(self.state["taxa"], self.probabilities(self._scaled(x)), columns={"reason": reasons})
+
+    def _features(self, specimens: Specimens) -> Array:
+        numbers, kinds = self.state["numbers"], specimens.schema.characters
+        # Whole degrees, so that no fitted threshold or neighbour gives a collecting locality away.
+        places = {name: specimens[name].round() for name in numbers if kinds[name].kind in ("latitude", "longitude")}
+        states = [specimens.states(name, states) for name, states in self.state["states"].items()]
+        return np.hstack([specimens.add(places).matrix(numbers), *states])
+
+    def _scaled(self, x: Array) -> Array:
+        return np.nan_to_num((x - self.state["centre"]) / self.state["scale"])
+
+
+def _whitening(residuals: Array, freedom: int, ridge: float) -> tuple[Array, float]:
+    """The matrix that makes these residuals spherical, and half the log-determinant of their covariance."""
+    variances, axes = np.linalg.eigh(residuals.T @ residuals / max(freedom, 1))
+    variances = np.maximum(variances, 0) + ridge
+    return axes / np.sqrt(variances), float(np.log(variances).sum() / 2)
+
+
+def _means(x: Array, y: Array) -> Array:
+    return np.stack([x[y == taxon].mean(axis=0) for taxon in range(y.max() + 1)])
+
+
+class Linear(Classical):
+    def probabilities(self, x: Array) -> Array:
+        return softmax(x @ self.state["weights"] + self.state["bias"])
+
+
+class Lda(Linear):
+    ridge: PositiveFloat = 1e-6  # keeps collinear columns harmless
+
+    def learn(self, x: Array, y: Array, seed: int) -> State:
+        means = _means(x, y)
+        whitening, _ = _whitening(x - means[y], len(x) - len(means), self.ridge)
+        centres = means @ whitening
+        return {"weights": whitening @ centres.T, "bias": np.log(np.bincount(y)) - (centres**2).sum(axis=1) / 2}
+
+
+class Logistic(Linear):
+    c: PositiveFloat = 1.0  # the inverse of the penalty's strength
+
+    def learn(self, x: Array, y: Array, seed: int) -> State:
+        from sklearn.linear_model import LogisticRegression
+
+        if y.max() == 0:
+            return {"weights": np.zeros((x.shape[1], 1)), "bias": np.zeros(1)}
+        fitted = LogisticRegression(C=self.c, max_iter=2000).fit(x, y)
+        weights, bias = fitted.coef_.T, fitted.intercept_
+        if y.max() == 1:
+            weights, bias = np.hstack([0 * weights, weights]), np.append(0, bias)
+        return {"weights": weights, "bias": bias}
+
+
+class Qda(Classical):
+    ridge: PositiveFloat = 1e-4  # keeps collinear columns and small taxa harmless
+
+    def learn(self, x: Array, y: Array, seed: int) -> State:
+        means, counts = _means(x, y), np.bincount(y)
+        shapes = [_whitening(x[y == taxon] - mean, counts[taxon] - 1, self.ridge) for taxon, mean in enumerate(means)]
+        whitenings, volumes = zip(*shapes, strict=True)
+        return {"means": means, "whitenings": np.stack(whitenings), "bias": np.log(counts) - np.array(volumes)}
+
+    def probabilities(self, x: Array) -> Array:
+        taxa = zip(self.state["means"], self.state["whitenings"], strict=True)
+        distances = np.column_stack([(((x - mean) @ whitening) ** 2).sum(axis=1) for mean, whitening in taxa])
+        return softmax(self.state["bias"] - distances / 2)
+
+
+class Neighbours(Classical):
+    k: PositiveInt = 5
+
+    def learn(self, x: Array, y: Array, seed: int) -> State:
+        return {"x": x, "y": y}
+
+    def probabilities(self, x: Array) -> Array:
+        known, y = self.state["x"], self.state["y"]
+        nearest = np.argsort((known**2).sum(axis=1) - 2 * x @ known.T, axis=1, kind="stable")[:, : self.k]
+        votes = np.zeros((len(x), len(self.state["taxa"])))
+        # The nearer neighbour breaks a tied vote.
+        np.add.at(votes, (np.arange(len(x))[:, None], y[nearest]), 1 + 1e-6 / 2 ** np.arange(nearest.shape[1]))
+        return votes / votes.sum(axis=1, keepdims=True)
+
+
+class Tree(Classical):
+    depth: PositiveInt | None = None
+
+    def grow(self, x: Array, y: Array, seed: int) -> list[Any]:
+        from sklearn.tree import DecisionTreeClassifier
+
+        return [DecisionTreeClassifier(max_depth=self.depth, random_state=seed).fit(x, y)]
+
+    def learn(self, x: Array, y: Array, seed: int) -> State:
+        trees = []
+        for tree in (grown.tree_ for grown in self.grow(x, y, seed)):
+            leaf = tree.children_left < 0
+            shares = tree.value[leaf, 0].astype(np.float32)
+            # A leaf's `left` is its row in `shares`, as a negative number.
+            left = np.where(leaf, -np.cumsum(leaf), tree.children_left)
+            nodes = {"left": left, "right": tree.children_right, "feature": tree.feature, "threshold": tree.threshold}
+            trees.append(nodes | {"shares": shares})
+        return {"trees": trees}
+
+    def probabilities(self, x: Array) -> Array:
+        x, total = x.astype(np.float32), np.zeros((len(x), len(self.state["taxa"])))
+        for tree in self.state["trees"]:
+            node = np.zeros(len(x), dtype=int)
+            while len(rows := np.flatnonzero(tree["left"][node] >= 0)):
+                at = node[rows]
+                low = x[rows, tree["feature"][at]] <= tree["threshold"][at]
+                node[rows] = np.where(low, tree["left"][at], tree["right"][at])
+            total += tree["shares"][-tree["left"][node] - 1]
+        return total / total.sum(axis=1, keepdims=True)
+
+
+class Forest(Tree):
+    trees: PositiveInt = 100
+
+    def grow(self, x: Array, y: Array, seed: int) -> list[Any]:
+        from sklearn.ensemble import RandomForestClassifier
+
+        return list(RandomForestClassifier(self.trees, max_depth=self.depth, random_state=seed).fit(x, y).estimators_)

@@ -1,0 +1,99 @@
+"""The `keyout` command."""
+
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from .. import __version__
+from ..errors import KeyoutError
+from . import describing, identifying, learning, publishing, serving, sharing
+from .show import show, show_note
+
+
+class StudyCommands(TyperGroup):
+    """A study's own commands. Its plugin is imported only when someone looks inside."""
+
+    def _load(self) -> None:
+        from ..registry import open_plugin
+
+        if not self.commands:
+            own = typer.Typer()
+            open_plugin(self.name or "").hook.keyout_commands(app=own)
+            self.commands = typer.main.get_group(own).commands
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        self._load()
+        return super().list_commands(ctx)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        self._load()
+        return super().get_command(ctx, cmd_name)
+
+
+class Commands(TyperGroup):
+    """The core's commands, then a group for each study that has commands of its own."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [*super().list_commands(ctx), *(name for name in _study_groups() if name not in self.commands)]
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        return super().get_command(ctx, cmd_name) or _study_groups().get(cmd_name)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyoutError as error:
+            show_note(str(error), "red")
+            raise typer.Exit(2) from None
+
+
+def _study_groups() -> dict[str, StudyCommands]:
+    from ..registry import installed
+
+    groups = {}
+    for plugin in installed():
+        try:
+            summary = plugin.study.commands
+        except KeyoutError:
+            continue  # `keyout list` says what is wrong with it
+        if summary:
+            groups[plugin.name] = StudyCommands(
+                name=plugin.name, help=summary, no_args_is_help=True, rich_help_panel="Studies' own commands"
+            )
+    return groups
+
+
+app = typer.Typer(cls=Commands, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        show(f"keyout {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def keyout(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Name specimens: train a study, test it honestly, and share the identifier."""
+
+
+app.command("list")(describing.list_studies)
+app.command()(describing.info)
+app.command()(identifying.identify)
+app.command()(learning.run)
+app.command()(learning.train)
+app.add_typer(publishing.app)
+app.add_typer(sharing.app)
+app.add_typer(serving.app)
+
+
+def main() -> None:
+    # A console that lacks a character such as µ must not end the command.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    app(prog_name="keyout")

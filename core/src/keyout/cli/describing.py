@@ -1,0 +1,85 @@
+"""`keyout list` and `keyout info`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from .options import Json
+from .show import show, show_json, show_note, show_rows
+
+
+def list_studies(as_json: Json = False) -> None:
+    """List the installed studies."""
+    from ..verbs import describing
+
+    studies = describing.list()
+    if as_json:
+        return show_json(studies)
+    show_rows(
+        ["study", "title", "identifier", "from"],
+        (
+            [row["name"], "broken" if row["error"] else row["title"], "ready" * row["identifier"], row["source"]]
+            for row in studies
+        ),
+    )
+    for row in studies:
+        if row["error"]:
+            show_note(f"{row['name']}: {row['error']}")
+
+
+def info(name: Annotated[str, typer.Argument(metavar="IDENTIFIER|STUDY")], as_json: Json = False) -> None:
+    """Show the characters, recipes, scores and citation of a study or an identifier."""
+    from ..verbs import describing
+
+    about = describing.info(name)
+    if as_json:
+        return show_json(about)
+    show(about["title"] or name, "bold")
+    if about["kind"] == "study":
+        _show_study(about)
+    _show_characters(about)
+    if identifier := about if about["kind"] == "identifier" else about["identifier"]:
+        show_identifier(identifier)
+    for heading in ("notice", "citation", "licence"):
+        if about[heading]:
+            show(f"\n{heading.capitalize()}: {about[heading].strip()}")
+
+
+def _show_study(study: dict[str, Any]) -> None:
+    show(study["description"].strip())
+    data = ([name, spec["description"], "simulated" * spec["simulated"]] for name, spec in study["data"].items())
+    show_rows(["name", "about", ""], data, "Data")
+    recipes = (
+        [name, spec["description"], " > ".join(map(_step, filter(None, [*spec["encoders"], spec["model"]])))]
+        for name, spec in study["recipes"].items()
+    )
+    show_rows(["name", "about", "steps and settings"], recipes, "Recipes")
+    if study["splits"]:
+        show(f"\nIts own splits: {', '.join(study['splits'])}")
+
+
+def _step(step: dict[str, Any]) -> str:
+    settings = ", ".join(f"{key}={value}" for key, value in step.items() if key != "use")
+    return f"{step['use']}({settings})" if settings else str(step["use"])
+
+
+def _show_characters(about: dict[str, Any]) -> None:
+    rows = [
+        [name, character["kind"], character.get("states") or character.get("unit"), character.get("help")]
+        for name, character in about["characters"].items()
+    ]
+    rows += [[name, "pair", " x ".join(parts), None] for name, parts in about["pairs"].items()]
+    if rows:
+        show_rows(["name", "kind", "unit or states", "about"], rows, "Characters")
+
+
+def show_identifier(about: dict[str, Any]) -> None:
+    data, scores = about["data"], dict(about["scores"])
+    show(
+        f"\nIdentifier of the study {about['study']}, recipe {about['recipe']}: {len(about['taxa'])} taxa, "
+        f"learned from {data['specimens']} {'simulated ' * about['simulated']}specimens in {data['name']}."
+    )
+    if method := scores.pop("method", None):
+        show_rows(["", ""], scores.items(), f"Scores, measured by {method}")
+    else:
+        show("It carries no scores. To measure them while training, add --split.")

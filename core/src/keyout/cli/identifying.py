@@ -1,0 +1,149 @@
+"""`keyout identify`."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..errors import KeyoutError
+from ..progress import track
+from . import options
+from .show import percent, show, show_note, show_rows
+
+if TYPE_CHECKING:
+    from ..identifier import Identifier
+
+Record = dict[str, Any]
+TABULATED = 500  # longer lists are printed line by line, as they come
+
+
+def identify(
+    name: options.IdentifierName,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="TABLE | IMAGE... | FOLDER | character=value...", help="With none, it asks questions."),
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, help="How many candidates to give.")] = 5,
+    explain: Annotated[bool, typer.Option("--explain", help="Say why, and what to observe next.")] = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to .csv, .xlsx, .json or .jsonl.")
+    ] = None,
+    device: options.Device = "auto",
+    ignore_unreadable: options.IgnoreUnreadable = False,
+    as_json: options.Json = False,
+) -> None:
+    """Name specimens from a table, from images, or from characters that you type."""
+    from ..components import Context
+    from ..records import write_records
+    from ..verbs.identifying import Source, is_typed, open_identifier, read_source
+
+    identifier, context = open_identifier(name), Context(device=device, ignore_unreadable=ignore_unreadable)
+    source: Source = inputs or []
+    if not inputs and sys.stdin.isatty() and not as_json and not identifier.schema.names("image"):
+        from .asking import ask
+
+        source = ask(identifier)
+    if output and output.exists() and any(Path(item[:250]).exists() and output.samefile(item) for item in inputs or []):
+        raise KeyoutError(f"-o {output} would overwrite the specimens. Choose another name.")
+    specimens = read_source(identifier, source, context)
+    for note in specimens.notes:
+        show_note(note)
+    typed = len(specimens) == 1 and is_typed(source)
+    failures: list[str] = []
+
+    def watched(records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            failures.extend([record["error"]] if record["error"] else [])
+            yield record
+
+    records: Iterable[Record] = watched(identifier.determine(specimens, context, top, explain or typed))
+    if typed:
+        records = list(records)
+        if failures:
+            raise KeyoutError(failures[0])
+    elif output or not sys.stdout.isatty() or len(specimens) <= TABULATED:
+        records = track(records, "Identifying", len(specimens))
+    if output:
+        records = list(records) if as_json else records
+        write_records(records, output, top)
+        show_note(f"Wrote {len(specimens)} determinations to {output}", "")
+    if as_json:
+        _print_json(records)
+    elif not output:
+        _show(records, identifier, in_full=explain or len(specimens) == 1, many=len(specimens) > TABULATED)
+    if failures:
+        show_note(f"{len(failures)} of {len(specimens)} specimens failed. The first: {failures[0]}", "red")
+        raise typer.Exit(1)
+
+
+def _print_json(records: Iterable[Record]) -> None:
+    """A list with a specimen on each line, so that a long one need not be held."""
+    sys.stdout.write("[")
+    for number, record in enumerate(records):
+        sys.stdout.write(f"{',' if number else ''}\n{json.dumps(record)}")
+    sys.stdout.write("\n]\n")
+
+
+def _show(records: Iterable[Record], identifier: "Identifier", in_full: bool, many: bool) -> None:
+    about = identifier.about
+    rows = (_row(record, about["wording"]) for record in records)
+    headers = ["id", "verdict", "probability", "shortlist", "remarks"]
+    if in_full:
+        for record in list(records):
+            show_determination(record, identifier)
+    elif many:
+        print(*headers, sep="\t")
+        for row in rows:
+            print(*row, sep="\t")
+    else:
+        show_rows(headers, rows)
+    if about["simulated"]:
+        show("\nThis identifier learned from simulated data. Its answers say nothing about real specimens.", "yellow")
+    if about["notice"]:
+        show(f"\n{about['notice'].strip()}")
+
+
+def _row(record: Record, wording: dict[str, str]) -> list[str]:
+    verdict, chance = record["verdict"], {one["taxon"]: one["probability"] for one in record["candidates"]}
+    return [
+        record["id"],
+        "failed" if record["error"] else wording.get(verdict, verdict) or "unknown",
+        percent(chance[verdict]) if verdict in chance and not wording else "",
+        ", ".join(wording.get(taxon, taxon) for taxon in record["shortlist"] or []),
+        "; ".join(filter(None, [record["error"], record["reason"], *record["flags"]])),
+    ]
+
+
+def show_determination(record: Record, identifier: "Identifier") -> None:
+    wording, characters = identifier.about["wording"], identifier.schema.characters
+    name, verdict, chance, shortlist, _ = _row(record, wording)
+    if record["read_as"]:
+        values = (
+            [key, f"{value:g} {characters[key].unit}" if isinstance(value, float) else value]
+            for key, value in record["read_as"].items()
+        )
+        show_rows(["", ""], values, "Read as")
+    show(f"\n{'Verdict' if name == '1' else name}: {verdict}" + (f" ({chance})" if chance else ""), "bold")
+    for remark in filter(None, [record["error"], record["reason"], *record["flags"]]):
+        show(f"  {remark}", "yellow")
+    if record["candidates"] and not wording:
+        show()
+        show_rows(
+            ["candidate", "probability"], ([one["taxon"], percent(one["probability"])] for one in record["candidates"])
+        )
+        show()
+        if shortlist:
+            show(f"Shortlist: {shortlist}")
+    for rank, (best, *_) in (record["ranks"] or {}).items():
+        show(f"{rank.capitalize()}: {best['taxon']} ({percent(best['probability'])})")
+    if record["novelty"] is not None:
+        show(f"Novelty: {record['novelty']:.0%} of known specimens look more typical")
+    if record["why"]:
+        show("\nWhy", "bold")
+        for reason in record["why"]:
+            show(f"  {reason['text']}")
+    if record["next"]:
+        show(f"\nObserve next: {', '.join(record['next'][:3])}")

@@ -1,0 +1,119 @@
+"""`keyout run` and `keyout train`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from . import options
+from .describing import show_identifier
+from .show import show, show_json, show_note, show_rows, show_table
+
+if TYPE_CHECKING:
+    from ..verbs.running import Run
+
+
+def run(
+    study: options.StudyName,
+    data: options.Data = None,
+    recipe: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeat it to compare recipes.")] = None,
+    split: options.SplitName = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a report and the results here.")] = None,
+    details: Annotated[
+        bool, typer.Option("--details", help="Print the long tables too, such as each taxon's.")
+    ] = False,
+    target: options.Target = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+    time_limit: options.TimeLimit = None,
+    changes: options.Set = None,
+    ignore_unreadable: options.IgnoreUnreadable = False,
+    as_json: options.Json = False,
+) -> None:
+    """Train a study's recipes, and test them on specimens that they have not seen."""
+    from ..verbs import running
+
+    chosen = {"target": target, "seed": seed, "device": device, "time_limit": time_limit}
+    settings = options.settings_from(changes)
+    finished = running.run(
+        study, data, recipe or (), split, out, settings=settings, ignore_unreadable=ignore_unreadable, **chosen
+    )
+    for note in finished.notes:
+        show_note(note)
+    if as_json:
+        show_json(finished.summary())
+    else:
+        _show_run(finished, details)
+    if out:
+        show_note(f"Wrote the results to {out}", "")
+
+
+def _show_run(run: "Run", details: bool) -> None:
+    job, results = run.job, run.results
+    show(job.study.title or job.study.name, "bold")
+    show(f"Data: {job.data_name}, {job.usable.sum()} {'simulated ' * job.specimens.simulated}specimens")
+    show(f"Split: {run.split.name} ({run.split.description}), seed {job.context.seed}")
+    for name, result in results.items():
+        for key, detail in result.details.items():
+            metric = result.metrics[key]
+            if metric.kind == "text" and (details or metric.brief):
+                show(f"\n{metric.title} ({name})", "bold")
+                show(detail)
+            elif (details or metric.brief) and key != "roc":
+                show_table(detail, f"{metric.title} ({name})")
+    owners = {key: result for result in reversed(results.values()) for key in result.scores}
+    published = {key: value for name in results for key, value in job.study.recipes[name].published.items()}
+    published = {} if job.specimens.simulated else published
+    rows = []
+    for key in dict.fromkeys(key for result in results.values() for key in result.scores):
+        columns = [result.scores.get(key) for result in results.values()]
+        columns += [{"mean": published[key]} if key in published else None] if published else []
+        rows.append([owners[key].title(key), *(_score(score, owners[key].origins[key].share) for score in columns)])
+    rows.append(["Specimens tested", *(str(len(result.outcome.specimens)) for result in results.values()), ""])
+    rows.append(["Seconds", *(f"{result.seconds:.1f}" for result in results.values()), ""])
+    headers = ["recipe", *results, *(["published"] if published else [])]
+    title = "Scores on simulated data, which say nothing of real accuracy" if job.specimens.simulated else "Scores"
+    show_rows(headers, (row[: len(headers)] for row in rows), f"{title} (95% intervals)")
+    if taxa := run.not_evaluated:
+        show(f"\nLearned from but not evaluated, for too few specimens or groups: {', '.join(taxa)}")
+    if job.study.notice:
+        show(f"\n{job.study.notice.strip()}")
+
+
+def _score(score: dict[str, Any] | None, share: bool) -> str:
+    if score is None:
+        return ""
+    if score["mean"] != score["mean"]:
+        return "undefined"
+    mean, *ends = (f"{100 * x:.1f}" if share else f"{x:.3f}" for x in [score["mean"], *(score.get("interval") or [])])
+    return f"{mean}{'%' * share}" + (f" ({ends[0]} to {ends[1]})" if ends else "")
+
+
+def train(
+    study: options.StudyName,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.keyout", help="Where to save it.")],
+    data: options.Data = None,
+    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="The study's best, if not given.")] = None,
+    split: options.SplitName = None,
+    target: options.Target = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+    time_limit: options.TimeLimit = None,
+    changes: options.Set = None,
+    ignore_unreadable: options.IgnoreUnreadable = False,
+    as_json: options.Json = False,
+) -> None:
+    """Train on all of the data and save an identifier. With --split, test the recipe first and keep the scores."""
+    from ..verbs import training
+
+    chosen = {"target": target, "seed": seed, "device": device, "time_limit": time_limit}
+    settings = options.settings_from(changes)
+    identifier = training.train(
+        study, data, recipe, output, split, settings=settings, ignore_unreadable=ignore_unreadable, **chosen
+    )
+    for note in identifier.notes:
+        show_note(note)
+    if as_json:
+        return show_json(identifier.about | {"file": str(output)})
+    show_identifier(identifier.about)
+    show(f"\nSaved {output}. Use it with `keyout identify {output} ...`.")

@@ -1,0 +1,5 @@
+"""Commands for publishing."""
+
+import typer
+
+app = typer.Typer()

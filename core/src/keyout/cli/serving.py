@@ -1,0 +1,5 @@
+"""Commands for serving."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for sharing."""
+
+import typer
+
+app = typer.Typer()

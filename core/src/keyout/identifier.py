@@ -1,0 +1,56 @@
+"""A fitted recipe with all that it needs to name new specimens."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from . import archive
+from .components import Context, Loader
+from .errors import KeyoutError
+from .recipe import Recipe
+from .records import records
+from .schema import Schema
+from .specimens import Specimens
+
+ROWS_AT_ONCE, IMAGES_AT_ONCE = 8192, 16
+
+
+@dataclass
+class Identifier:
+    about: dict[str, Any]  # the study, recipe, taxa, data, scores, citation and licence
+    schema: Schema
+    lineage: dict[str, dict[str, str]]
+    loader: Loader
+    recipe: Recipe
+    notes: list[str] = field(default_factory=list)  # from reading the training data; not saved
+
+    def save(self, path: str | Path) -> None:
+        contents = {name: getattr(self, name) for name in ("about", "lineage", "loader", "recipe")}
+        archive.write(Path(path), contents | {"schema": self.schema.model_dump(exclude_defaults=True)})
+
+    @staticmethod
+    def load(path: str | Path) -> "Identifier":
+        contents = archive.read(Path(path))
+        try:
+            return Identifier(**contents | {"schema": Schema.model_validate(contents["schema"])})
+        except (KeyError, TypeError, ValueError) as error:
+            raise KeyoutError(f"{path} is not a complete identifier. Get a fresh copy.") from error
+
+    def determine(
+        self, specimens: Specimens, context: Context, top: int = 5, explain: bool = False
+    ) -> Iterator[dict[str, Any]]:
+        """A determination for each specimen, in order, as `identify --json` prints it."""
+        if self.recipe.model is None:
+            raise KeyoutError("This identifier finds parts but names no taxa: its recipe has no model.")
+        size = IMAGES_AT_ONCE if self.schema.names("image") else ROWS_AT_ONCE
+        for start in range(0, len(specimens), size):
+            batch = specimens.take(slice(start, start + size))
+            encoded, answers = self.recipe.determine(batch, context)
+            simulated = specimens.simulated or self.about["simulated"]
+            for row, record in enumerate(records(batch["id"], answers, self.lineage, top, simulated)):
+                if explain and not record["error"]:
+                    one = slice(row, row + 1)
+                    record["read_as"] = batch.read_as(row)
+                    record |= self.recipe.model.explain(encoded.take(one), answers.take(one), context)
+                yield record

@@ -1,0 +1,1 @@
+"""Tables, cells and names as people write them."""

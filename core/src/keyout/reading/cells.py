@@ -1,0 +1,151 @@
+"""From a table of text to specimens with typed characters."""
+
+import re
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..errors import KeyoutError, unknown
+from ..schema import NUMERIC, RESERVED, WRITTEN, Character, Schema
+from ..specimens import Specimens
+from .columns import BLANKS, Problem, read_column
+from .dates import NO_DATE, read_dates
+from .names import clean_names
+from .numbers import coordinate, decimal_mark, measurement, pair, unit_factor
+from .states import state_reader
+from .tables import find_column, simplify
+
+# Darwin Core's names, and the usual short ones.
+ALIASES = {
+    "latitude": ["latitude", "decimalLatitude", "lat", "verbatimLatitude"],
+    "longitude": ["longitude", "decimalLongitude", "lon", "long", "lng", "verbatimLongitude"],
+    "altitude": ["altitude", "elevation", "alt", "elev", "minimumElevationInMeters", "verbatimElevation"],
+    "date": ["date", "eventDate"],
+}
+ID_COLUMNS = ["id", "catalogNumber", "occurrenceID"]
+_UNIT_IN_HEADER = re.compile(r"(.*?)(?:\s*[(\[]\s*(?:in )?([^()\[\]]+)[)\]]|[\s_.]+([^\s_.]+))")
+
+
+def headers(schema: Schema) -> list[str]:
+    """Every header that has a meaning under `schema`."""
+    names = [name for column in [*schema.characters, *schema.pairs] for name in _names(column, schema)]
+    return [*names, *filter(None, [schema.target, schema.group, schema.id]), *schema.ranks]
+
+
+def _names(name: str, schema: Schema) -> list[str]:
+    character = schema.characters.get(name)
+    return [name, character.label, *character.aliases, *ALIASES.get(character.kind, [])] if character else [name]
+
+
+def unit_of(name: str, schema: Schema) -> str:
+    character = schema.characters[schema.pairs[name][0] if name in schema.pairs else name]
+    return character.unit or ("m" if character.kind == "altitude" else "")
+
+
+def columns_for(name: str, schema: Schema, table: pd.DataFrame) -> dict[str, str]:
+    """The columns that hold a character, best first, each with the unit that its header names if that differs."""
+    names, unit, found = [simplify(name) for name in _names(name, schema) if name], unit_of(name, schema), []
+    for column in table.columns:
+        parts = _UNIT_IN_HEADER.fullmatch(column)
+        written_in = (parts[2] or parts[3]) if parts else ""
+        factor = unit_factor(written_in, unit) if unit and written_in else None
+        stem = simplify(column)
+        if stem not in names and parts and (factor or (parts[2] and not unit)):
+            stem = simplify(parts[1])
+        if stem in names and (column == name or column not in schema.characters):
+            found.append((names.index(stem), column, written_in if factor not in (None, 1) else ""))
+    return {column: written_in for _, column, written_in in sorted(found)}
+
+
+def read_specimens(table: pd.DataFrame, schema: Schema) -> tuple[Specimens, list[Problem]]:
+    """Specimens, in which an unreadable cell or an absent column is missing, and the problems with those cells.
+
+    Columns that the schema does not mention are kept as text, for splits and reports.
+    """
+    sources = {name: columns_for(name, schema, table) for name in [*schema.names(*WRITTEN), *schema.pairs]}
+    numeric = [column for name in [*schema.names(*NUMERIC), *schema.pairs] for column in sources[name]]
+    marks = {column: decimal_mark(table[column].unique()[:1000]) for column in numeric}
+    agreed = set(marks.values()) - {None}
+    typed = {name: _empty(schema.characters[name], len(table)) for name in schema.names(*WRITTEN)}
+    problems: list[Problem] = []
+    for name, columns in sources.items():
+        for column, written_in in columns.items():
+            mark = marks.get(column) or (min(agreed, key=str) if len(agreed) == 1 else None)
+            values, found = _read(table[column], name, schema, mark, written_in)
+            problems += found
+            for part, new in zip(
+                schema.pairs.get(name, [name]), values.T if values.ndim > 1 else [values], strict=True
+            ):
+                typed[part] = np.where(pd.isna(typed[part]), new, typed[part])
+    for name, character in schema.characters.items():
+        if character.ratio:
+            above, below = (typed[part] for part in character.ratio)
+            typed[name] = np.where(np.isnan(typed[name]), above / np.where(below > 0, below, np.nan), typed[name])
+    used = {column for columns in sources.values() for column in columns}
+    others = {column: table[column].to_numpy() for column in table.columns if column not in {*used, *RESERVED}}
+    roles, notes = _roles(table, schema)
+    frame = pd.DataFrame(
+        {name: pd.Series(values, dtype=values.dtype) for name, values in (others | typed | roles).items()}
+    )
+    return Specimens(frame.reindex(range(len(table))), schema, notes=notes), problems
+
+
+def _empty(character: Character, rows: int) -> Array:
+    empty: Any = {"states": None, "date": NO_DATE}.get(character.kind, np.nan)
+    return np.full(rows, empty)
+
+
+def _read(
+    cells: pd.Series, name: str, schema: Schema, mark: str | None, written_in: str
+) -> tuple[Array, list[Problem]]:
+    notation: dict[str, Any] = {"unit": unit_of(name, schema), "mark": mark, "written_in": written_in}
+    if name in schema.pairs:
+        return read_column(cells, partial(pair, **notation), (np.nan, np.nan))
+    character = schema.characters[name]
+    match character.kind:
+        case "states":
+            # NA is Namibia among other country codes, and "not available" elsewhere.
+            codes = [cell for cell in cells.unique() if cell not in ("", "NA")]
+            countries = bool(codes) and all(re.fullmatch(r"[A-Za-z]{2}", cell) for cell in codes)
+            countries &= not {"no", "ja", "si"} >= {cell.casefold() for cell in codes}
+            return read_column(cells, state_reader(character, character.open and countries), None)
+        case "date":
+            return read_dates(cells)
+        case "latitude" | "longitude":
+            return read_column(cells, partial(coordinate, kind=character.kind))
+    return read_column(cells, partial(measurement, **notation, large=character.kind == "altitude"))
+
+
+def _roles(table: pd.DataFrame, schema: Schema) -> tuple[dict[str, Array], list[str]]:
+    """The id, target, rank and group columns under the schema's names."""
+    roles, notes = {}, []
+    if column := find_column(table, *([schema.id] if schema.id else []), *ID_COLUMNS):
+        roles["id"] = np.array([cell or str(row) for row, cell in enumerate(table[column], 1)], dtype=object)
+    for name in filter(None, [schema.target, *schema.ranks]):
+        if column := find_column(table, name, *(["scientificName"] if name == schema.target else [])):
+            names, merged = clean_names(table[column])
+            roles[name] = names.to_numpy()
+            notes += merged
+            if name == schema.target:
+                roles["as_written"] = table[column].to_numpy()
+    if schema.group and schema.group not in schema.characters and (column := find_column(table, schema.group)):
+        groups = (" ".join(cell.casefold().split()) for cell in table[column])
+        roles[schema.group] = np.array([None if group in BLANKS else group for group in groups], dtype=object)
+    return roles, notes
+
+
+def read_typed(values: dict[str, str], schema: Schema) -> Specimens:
+    """One specimen from `character=value` pairs. Anything that is not understood is an error."""
+    table = pd.DataFrame({name.strip(): [value.strip()] for name, value in values.items()}, dtype=object)
+    names = [*schema.names(*WRITTEN), *schema.pairs]
+    understood = {column for name in names for column in columns_for(name, schema, table)}
+    for column in table.columns:
+        if column not in understood and column != find_column(table, *filter(None, ["id", schema.id])):
+            raise unknown("character", column, names)
+    specimens, problems = read_specimens(table, schema)
+    if problems:
+        raise KeyoutError("\n".join(f"{column}: {text}." for _, column, text in problems))
+    return specimens

@@ -1,0 +1,155 @@
+"""Measurements, altitudes and coordinates in the notations of the literature."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import pandas as pd
+
+from .columns import BLANKS, Unreadable, read_column, refuse
+
+METRES = {"nm": 1e-9, "μm": 1e-6, "um": 1e-6, "μ": 1e-6, "micron": 1e-6, "microns": 1e-6, "mm": 1e-3, "cm": 1e-2}
+METRES |= {"dm": 0.1, "m": 1.0, "metres": 1.0, "meters": 1.0, "km": 1e3, "in": 0.0254, "ft": 0.3048, "feet": 0.3048}
+GRAMS = {"mg": 1e-3, "g": 1.0, "kg": 1e3}
+NO_VALUE = BLANKS | {"na", "none", "-999", "-9999", "-999.0", "-9999.0", "-999,0", "-9999,0"}
+
+_PLAIN = re.compile(r"-?\d+(?:\.(?:\d{1,2}|\d{4,}))?")
+_NUMBER = r"[-+]?(?:\d[\d.,]*\d|\d|[.,]\d+)(?:e[-+]?\d+)?"
+_UNIT = r"[^\d\s\-±(),.;][^\s\-±(),;]*"
+_SPAN = re.compile(rf"({_NUMBER})\s*({_UNIT})?" + rf"(?:\s*-\s*({_NUMBER})\s*({_UNIT})?)?" * 2)
+_MEAN = re.compile(r"(?:\b(?:me|xm|mean|average|avg?|ave)\b\.?|x̄|ø)\s*[=:]?\s*(\d.*)")
+_ASIDE = re.compile(r"[;,]?\s*\b(?:q|qm|qe|qav|n|v|ve)\s*=.*")
+_ROUGHLY = re.compile(r"^(?:ca?\b\.?|ca?(?=\d)|circa|about|approx\.?|[~±≈])\s*|\s*(?:a\.?s\.?l\.?|\?)$")
+_DATE = re.compile(
+    r"\d+([-/.])\d+\1\d{4}|\d{4}-\d\d-\d\d|\d+/\d+/\d+|\b(?:jan|feb|m[aä]r|apr|ma[yi]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])"
+)
+
+
+def unit_factor(unit: str, wanted: str) -> float | None:
+    """What turns `unit` into `wanted`, or None where they are not of one kind."""
+    unit, wanted = (unicodedata.normalize("NFKC", name).casefold().strip(" .") for name in (unit, wanted))
+    if unit == wanted:
+        return 1.0
+    return next((sizes[unit] / sizes[wanted] for sizes in (METRES, GRAMS) if unit in sizes and wanted in sizes), None)
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark that these cells use, if those that leave no doubt agree on it."""
+    forms = r"(?:0|\d{4,})([.,])\d+", r"\d+([.,])(?:\d{1,2}|\d{4,})", r"\d{1,3}(?:[.,]\d{3})+([.,])\d{1,2}"
+    sure = rf"(?<![\d.,])(?:{'|'.join(forms)})(?![.,]?\d)"
+    marks = {"".join(found) for found in re.findall(sure, "\n".join(cells))}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def parse_numbers(cells: pd.Series, source: object) -> pd.Series:
+    """A column of text as floats, with NaN for blanks, -999 and -9999. Unreadable cells are refused together."""
+    mark = decimal_mark(cells.dropna().unique())
+    values, problems = read_column(cells, lambda text: measurement(text, mark=mark))
+    refuse(problems, source)
+    return pd.Series(values, index=cells.index, name=cells.name)
+
+
+def measurement(text: str, unit: str = "", mark: str | None = None, written_in: str = "", large: bool = False) -> float:
+    """A cell's value in `unit`: a stated mean, else the middle of its range, without the extremes in brackets.
+
+    `written_in` is the unit of a number that has none. In a `large` quantity, such as an altitude, three digits
+    after a mark are thousands.
+    """
+    if _PLAIN.fullmatch(text) and not written_in and text not in NO_VALUE and len(text) < 20:
+        return float(text)
+    values = _values(text, unit, mark, written_in, large)
+    if len(values) > 1:
+        raise Unreadable("holds more than one measurement; give each in its own column")
+    return values[0] if values else math.nan
+
+
+def pair(text: str, unit: str = "", mark: str | None = None, written_in: str = "") -> tuple[float, float]:
+    """Length and width from a cell such as `(8.4-)9.2-10.8 x 5.0-6.2 µm`."""
+    values = _values(text, unit, mark, written_in, large=False)
+    if len(values) not in (0, 2):
+        raise Unreadable("is not a length x width, such as 9.2-10.8 x 5.0-6.2")
+    return (values[0], values[1]) if values else (math.nan, math.nan)
+
+
+def _values(text: str, unit: str, mark: str | None, written_in: str, large: bool) -> list[float]:
+    text = _normal(text)
+    if text in NO_VALUE:
+        return []
+    if _DATE.search(text):
+        raise Unreadable("looks like a date: a spreadsheet may have turned a range into one. Type the range again")
+    mark = mark or decimal_mark([text])
+    if stated := _MEAN.search(text):
+        earlier = re.findall(rf"[\d)]\s*({_UNIT})\s*[;,(]?\s*$", text[: stated.start()])
+        written_in, text = earlier[0] if earlier else written_in, stated[1].partition(";")[0].rstrip(")")
+    outside = re.sub(r"[(\[][^()\[\]]*\d[^()\[\]]*[)\]]", " ", _ASIDE.sub("", text))
+    text = outside if re.search(r"\d", outside) else text.strip("()[]")
+    parts = [_span(part, mark, large) for part in re.split(r"(?<![a-z])x(?![a-z])|(?<=m)x|[×*]", text)]
+    values = []
+    for numbers in parts:
+        converted = []
+        for position, (number, _) in enumerate(numbers):
+            # A unit at the end, as in `9-11 x 5-6 µm`, holds for the numbers before it.
+            given = next((name for _, name in [*numbers[position:], *parts[-1]] if name), written_in or unit)
+            if (factor := unit_factor(given, unit)) is None:
+                raise Unreadable(f"is not a number in {unit}" if unit else "is not a number, or has an unexpected unit")
+            converted.append(number * factor)
+        if converted != sorted(converted):
+            raise Unreadable("is a range that runs backwards")
+        values.append(float(f"{converted[1] if len(converted) == 3 else sum(converted) / len(converted):.12g}"))
+    return values
+
+
+def _normal(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).casefold().strip()
+    text = re.sub(r"[\u2010-\u2015\u2212]|(?<=\d)\s+to\s+", "-", text)
+    return re.sub(r"(?<![\d.,])\d{1,3}(?:[ '\u2019]\d{3})+(?!\d)", lambda found: re.sub(r"\D", "", found[0]), text)
+
+
+def _span(text: str, mark: str | None, large: bool) -> list[tuple[float, str | None]]:
+    """The one to three numbers of a value, a range or `low-mean-high`, each with its unit if it has one."""
+    text = re.sub(r"(?<=\d)\s*(?:±|\+/?-)\s*[\d.,]+", "", _ROUGHLY.sub("", text.strip(" ;,")))
+    if not (found := _SPAN.fullmatch(text.strip())):
+        raise Unreadable("is not a number or a range")
+    return [(_number(found[at], mark, large), found[at + 1]) for at in (1, 3, 5) if found[at]]
+
+
+def _number(text: str, mark: str | None, large: bool) -> float:
+    if grouped := re.fullmatch(r"[-+]?[1-9]\d{0,2}([.,])\d{3}((?:\1\d{3})*(?:(?!\1)[.,]\d+)?)", text):
+        separator, more = grouped.groups()
+        if more or (separator != mark and (large or mark)):
+            text = text.replace(separator, "")
+        elif separator == "," and not mark:
+            raise Unreadable(f"could be {text.replace(',', '.')} or {text.replace(',', '')}; write one of those")
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        raise Unreadable("is not a number") from None
+    if not math.isfinite(number):
+        raise Unreadable("is too large")
+    return number
+
+
+def coordinate(text: str, kind: str) -> float:
+    """Degrees north or east, from decimal degrees or from degrees, minutes and seconds."""
+    if _PLAIN.fullmatch(text) and abs(float(text)) <= 90:
+        return float(text)
+    text = _normal(text.replace("\N{MASCULINE ORDINAL INDICATOR}", "°").replace("\N{ACUTE ACCENT}", "'"))
+    if text in NO_VALUE:
+        return math.nan
+    letters, limit = ("ns", 90) if kind == "latitude" else ("ew", 180)
+    text = re.sub(r"\b(north|south|east|west)\b", lambda found: found[0][0], text)
+    part = r"(\d+(?:[.,]\d+)?)[\s°:'\"\u2019\u201d\u2032]*"
+    found = re.fullmatch(rf"([nsew]?)\s*([-+]?){part}(?:(?<![\d]){part})?(?:(?<![\d]){part})?([nsew]?)", text)
+    if not found or (found[1] and found[6]):
+        raise Unreadable(f"is not a {kind}, such as 48.25{letters[0].upper()} or 48°15'{letters[0].upper()}")
+    side, negative = found[1] or found[6], found[2] == "-"
+    degrees, minutes, seconds = (float((found[at] or "0").replace(",", ".")) for at in (3, 4, 5))
+    if side not in letters:
+        raise Unreadable(f"is not a {kind}: are latitude and longitude swapped?")
+    if negative and side == letters[0]:
+        raise Unreadable(f"has both a minus sign and {side.upper()}; keep one")
+    value = degrees + minutes / 60 + seconds / 3600
+    if value > limit or max(minutes, seconds) > 60 or (degrees % 1 and minutes):
+        raise Unreadable(f"is out of range for a {kind}")
+    return -value if negative or side == letters[1] else value

@@ -1,0 +1,62 @@
+"""Cells that name one or more states."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+from ..schema import Character
+from .columns import BLANKS, Unreadable
+from .tables import simplify
+
+_BETWEEN = re.compile(r"[,;/|&]|\s\+\s|(?<=\w)\+(?=\w)|\s(?:or|and)\s")
+_THROUGH = re.compile(r"\s*[-\u2010-\u2015]\s*|\sto\s")
+
+
+def state_reader(character: Character, na_is_state: bool = False) -> Callable[[str], str | None]:
+    """A function from a cell to its states in the stored form, such as `entire;(dentate)`."""
+    spellings = {state: state for state in character.states} | character.synonyms
+    exact = {spelling.casefold(): state for spelling, state in spellings.items()}
+    loose = {simplify(spelling): state for spelling, state in spellings.items() if simplify(spelling)}
+    order = {state: position for position, state in enumerate(character.states)}
+
+    def known(word: str) -> str | None:
+        word = re.sub(r"^(\d+)[.,]0+$", r"\1", word)
+        # Among digits punctuation has meaning: 1-2 is not 12.
+        return exact.get(word) or (None if re.search(r"\d\W+\d", word) else loose.get(simplify(word)))
+
+    def named(phrase: str) -> list[str]:
+        if state := known(phrase):
+            return [state]
+        if character.open:
+            words = [phrase] if character.single or re.search(r"\d", phrase) else _THROUGH.split(phrase)
+            return [known(word) or re.sub(r"^(\d+)\.0+$", r"\1", word) for word in words if word]
+        words = _THROUGH.split(phrase)
+        prefix = words[0].rstrip("0123456789")  # O2-3
+        states = [known(word) or known(prefix + word) for word in words]
+        if all(states) and character.ordered:
+            positions = [order[state] for state in states if state]
+            return character.states[min(positions) : max(positions) + 1]
+        if not all(states):
+            states = [known(word) for word in phrase.split()]
+        if not all(states):
+            raise Unreadable(f"is not one of its states: {', '.join(character.states)}")
+        return [state for state in states if state]
+
+    def read(cell: str) -> str | None:
+        text = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
+        if text in exact:
+            return exact[text]
+        if text in BLANKS or (text == "na" and not na_is_state):
+            return None
+        rare: dict[str, bool] = {}
+        for position, stretch in enumerate([text] if character.single and character.open else re.split(r"[()]", text)):
+            for phrase in _BETWEEN.split(stretch):
+                if words := phrase.strip(" -\N{EN DASH}~?\"'."):
+                    for state in named(phrase.strip() if re.fullmatch(r"\s*-\d+", phrase) and not position else words):
+                        rare[state] = rare.get(state, True) and (position % 2 == 1 or "?" in phrase)
+        if character.single and len(rare) > 1:
+            raise Unreadable("names several states, and this character takes one")
+        states = sorted(rare, key=lambda state: (order.get(state, len(order)), state))
+        return ";".join(f"({state})" if rare[state] and not all(rare.values()) else state for state in states) or None
+
+    return read

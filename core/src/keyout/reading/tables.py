@@ -1,0 +1,155 @@
+"""The one table reader: delimited text or a workbook, as people save them."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..errors import KeyoutError
+
+MAX_ROWS, MAX_COLUMNS = 5_000_000, 5_000
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+SEPARATORS = "\t;,|"  # in the order in which they win a tie: commas may be decimal marks
+HEAD = 200  # the header is among this many rows
+
+Rows = list[list[str]]
+
+
+def simplify(name: object) -> str:
+    """A header without its case, spaces and punctuation, for matching."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())
+
+
+def find_column(table: pd.DataFrame, *names: str) -> str | None:
+    """The header that stands for the first of `names` that the table has."""
+    headers = {simplify(column): column for column in reversed(table.columns)}
+    exact = {column: column for column in table.columns}
+    found = (exact.get(name) or (None if "*" in name else headers.get(simplify(name))) for name in names)
+    return next(filter(None, found), None)
+
+
+def read_text(path: Path) -> str:
+    """A file in UTF-8, UTF-16 or Windows-1252, as text."""
+    from bs4.dammit import UnicodeDammit
+
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise KeyoutError(f"Cannot read {path}: {error.strerror}.") from error
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise KeyoutError(f"{path} is not a text file in a known encoding. Save it as CSV (UTF-8) or xlsx.")
+    return text
+
+
+def read_table(
+    path: Path, known: Iterable[str] = (), header: Callable[[list[str]], bool] | bool = True
+) -> pd.DataFrame:
+    """A table of stripped text, indexed by the row numbers that a spreadsheet would show.
+
+    Titles above the header, and empty rows and columns, are dropped. The header is the first row that passes the
+    test `header`, else the one with most of the `known` headers, else the first full one. With `header=False` there
+    is none, and the columns are numbered.
+    """
+    wanted = {simplify(name) for name in known} - {""}
+
+    def recognised(row: list[str]) -> int:
+        cells = [cell.strip() for cell in row]
+        if callable(header):
+            return int(any(cells) and header(cells))
+        return len(wanted & {simplify(name) for cell in cells for name in (cell, cell.partition("(")[0])})
+
+    rows = _workbook(path, recognised) if path.suffix.lower() in WORKBOOKS else _delimited(path, recognised)
+    filled = {number: row for number, row in enumerate(rows, 1) if "".join(row).strip()}
+    if not filled:
+        raise KeyoutError(f"{path} is empty.")
+    if len(filled) > MAX_ROWS or max(map(len, filled.values())) > MAX_COLUMNS:
+        raise KeyoutError(f"{path} is over the limit of {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns. Split it up.")
+    if not header:
+        return _frame(filled).pipe(lambda table: table.loc[:, (table != "").any()])
+    head = dict(islice(filled.items(), HEAD))
+    widest = max(map(_count, head.values()))
+    first = max(head, key=lambda number: (recognised(head[number]), _count(head[number]) >= 0.6 * widest))
+    names = [" ".join(cell.split()) for cell in filled[first]]
+    body = {number: row for number, row in filled.items() if number > first and row != filled[first]}
+    return _named(_frame(body), names, path)
+
+
+def _count(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _frame(rows: dict[int, list[str]]) -> pd.DataFrame:
+    return pd.DataFrame([list(map(str.strip, row)) for row in rows.values()], index=list(rows), dtype=object).fillna("")
+
+
+def _named(table: pd.DataFrame, names: list[str], path: Path) -> pd.DataFrame:
+    if (beyond := (table.iloc[:, len(names) :] != "").any(axis=1)).any():
+        raise KeyoutError(
+            f"{path}, row {beyond.idxmax()}: it has more cells than the header. "
+            "Put quotes around a cell that holds the separator, or save the table as xlsx."
+        )
+    columns: dict[str, pd.Series] = {}
+    for position, name in enumerate(names):
+        cells = table[position] if position in table else pd.Series("", index=table.index, dtype=object)
+        if name in columns and not cells.equals(columns[name]):
+            raise KeyoutError(f"{path} has two columns called '{name}'. Rename or delete one.")
+        if name or (cells != "").any():
+            columns[name or f"column {position + 1}"] = cells
+    return pd.DataFrame(columns, dtype=object)
+
+
+def _delimited(path: Path, recognised: Callable[[list[str]], int]) -> Rows:
+    text = read_text(path)
+
+    def rows(separator: str, strict: bool = False) -> Any:
+        return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict)
+
+    def fit(separator: str) -> tuple[int, int]:
+        head = list(islice(rows(separator), HEAD))
+        widths = Counter(len(row) for row in head if len(row) > 1)
+        return max(map(recognised, head), default=0), max(widths.values(), default=0)
+
+    try:
+        separator = max(SEPARATORS, key=fit)
+        if not any(len(row) > 1 and recognised(row) for row in islice(rows(separator), HEAD)) and fit("\0")[0]:
+            separator = "\0"  # a single column, whose cells may hold any of the separators
+        table = list(islice(rows(separator), 2 * MAX_ROWS))
+        # A quote that is never closed swallows the rest of the file into one cell.
+        if table and "".join(table[-1]).strip().count("\n"):
+            list(rows(separator, strict=True))
+        return table
+    except csv.Error as error:
+        raise KeyoutError(f"{path} is not a sound table ({error}). Look for a quote that is not closed.") from error
+
+
+def _workbook(path: Path, recognised: Callable[[list[str]], int]) -> Rows:
+    """The sheet with most of the known headers, or else the first that is not empty."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(str(path)) as book:
+            sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+    except (CalamineError, OSError) as error:
+        raise KeyoutError(f"Cannot read the workbook {path}: {error}.") from error
+    texts = [[[cell_text(cell) for cell in row] for row in sheet] for sheet in sheets if sheet]
+    return max(texts, key=lambda rows: max(map(recognised, rows[:HEAD])), default=[])
+
+
+def cell_text(cell: object) -> str:
+    """A workbook's or a program's value as someone would have typed it."""
+    if cell is None or isinstance(cell, list | tuple | set):
+        return ";".join(map(cell_text, cell or ()))
+    if isinstance(cell, float):
+        text = f"{cell:.15g}"
+        # A fourth decimal keeps a true number such as 1.250 from being read as thousands.
+        return f"{text}0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
+    return cell.isoformat() if isinstance(cell, datetime) else str(cell).strip()

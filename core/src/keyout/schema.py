@@ -1,0 +1,72 @@
+"""What the columns of a study mean."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+Kind = Literal["measurement", "states", "latitude", "longitude", "altitude", "date", "image", "vector", "object"]
+NUMERIC = ("measurement", "latitude", "longitude", "altitude")
+PLACE = ("latitude", "longitude", "altitude")
+WRITTEN = (*NUMERIC, "states", "date")  # the kinds that can be typed into a cell
+RESERVED = ("id", "error", "flags", "reason", "as_written")
+
+
+class Settings(BaseModel):
+    """Values from a study.toml. A misspelt key is an error."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class Character(Settings):
+    """One thing observed. `vector` cells hold an array of features, and `object` cells whatever an encoder needs."""
+
+    kind: Kind
+    label: str = ""
+    help: str = ""
+    unit: str = ""
+    aliases: list[str] = []  # other headers for this column; a unit in one (`Elev_ft`) is converted
+    ratio: tuple[str, str] | None = None  # worked out from these two characters when it is not given
+    states: list[str] = []
+    synonyms: dict[str, str] = {}  # another spelling -> its state
+    ordered: bool = False  # `O1-O3` then includes O2
+    single: bool = False  # a specimen has only one state
+    open: bool = False  # states beyond those listed are accepted, as they are when none is listed
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.kind != "states" and (self.states or self.synonyms):
+            raise ValueError(f"a {self.kind} has no states")
+        if strays := set(self.synonyms.values()) - set(self.states):
+            raise ValueError(f"synonyms point to {', '.join(sorted(strays))}, which the states do not list")
+        if any(";" in state or state.startswith("(") for state in self.states):
+            raise ValueError("a state cannot hold ';' or start with '('")
+        self.open = self.kind == "states" and (self.open or not self.states)
+        return self
+
+
+class Schema(Settings):
+    """The characters of a table of specimens, and the roles of its other columns."""
+
+    characters: dict[str, Character] = {}
+    pairs: dict[str, tuple[str, str]] = {}  # one cell for "length x width"
+    target: str | None = None
+    ranks: list[str] = []  # above the target, lowest first
+    group: str | None = None
+    id: str | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        parts = [part for pair in self.pairs.values() for part in pair]
+        parts += [part for character in self.characters.values() for part in character.ratio or ()]
+        if strays := set(parts) - set(self.names("measurement")):
+            raise ValueError(f"a pair or ratio names {', '.join(sorted(strays))}, which is not a measurement")
+        if taken := set(self.characters) & {*RESERVED, self.target, *self.ranks}:
+            raise ValueError(f"'{taken.pop()}' cannot be a character: it is the target, a rank or a reserved name")
+        return self
+
+    def names(self, *kinds: str) -> list[str]:
+        """The characters of these kinds, in order."""
+        return [name for name, character in self.characters.items() if character.kind in kinds]
+
+    def label(self, name: str) -> str:
+        return self.characters[name].label or name.replace("_", " ")

@@ -1,0 +1,133 @@
+"""A study with the user's choices applied: what every verb that learns starts from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .. import registry
+from ..arrays import Array
+from ..components import Context, Loader
+from ..errors import KeyoutError, unknown
+from ..schema import WRITTEN
+from ..specimens import Specimens
+from ..splits import Split, make_split
+from ..study import DataSpec, Study
+
+MAX_TAXA = 10_000
+
+
+@dataclass
+class Job:
+    study: Study
+    data_name: str  # a named data set, or the name of a file without its folder
+    data: DataSpec
+    path: Path | None
+    context: Context
+
+    @staticmethod
+    def open(
+        study: str | Path,
+        data: str | Path | None = None,
+        *,
+        target: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        real_only: bool = False,
+        **options: Any,
+    ) -> "Job":
+        """`settings` are dotted keys of the study.toml, or bare settings of components. `options` go to the context.
+
+        With `real_only`, simulated data are used only when `data` names them.
+        """
+        plugin = registry.open_plugin(study)
+        changes = {key: value for key, value in (settings or {}).items() if _in_manifest(key)}
+        if target:
+            ranks, characters = plugin.study.ranks, plugin.study.model_dump()["characters"]
+            characters.pop(target, None)
+            above = (
+                ranks[ranks.index(target) + 1 :] if target in ranks else ranks if target == plugin.study.target else []
+            )
+            changes = {"target": target, "ranks": above, "characters": characters} | changes
+        manifest = plugin.study.changed(changes) if changes else plugin.study
+        bare = {key: value for key, value in (settings or {}).items() if not _in_manifest(key)}
+        context = Context(manifest, settings=bare, **options)
+        if data is None:
+            data = next((name for name, spec in manifest.data.items() if not (real_only and spec.simulated)), None)
+            if data is None or (real_only and data != next(iter(manifest.data)) and not manifest.data[data].path):
+                named = "".join(
+                    f", or --data {name}{' (simulated)' * spec.simulated}" for name, spec in manifest.data.items()
+                )
+                raise KeyoutError(f"The study '{manifest.name}' ships no real data. Add --data PATH{named}.")
+        if spec := manifest.data.get(str(data)):
+            return Job(manifest, str(data), spec, plugin.folder / spec.path if spec.path else None, context)
+        path = Path(data).expanduser()
+        if not path.exists():
+            raise unknown("data set, file or folder", str(data), manifest.data)
+        return Job(manifest, path.resolve().name, DataSpec(), path, context)
+
+    @cached_property
+    def loader(self) -> Loader:
+        loader: Loader = self.context.build("loader", self.data.loader or self.study.loader)
+        return loader
+
+    @cached_property
+    def specimens(self) -> Specimens:
+        """Every row of the data, undetermined and unreadable ones included."""
+        specimens = self.loader.load(self.path, self.study.columns(), self.context)
+        specimens.simulated |= self.data.simulated
+        labels, errors = specimens.labels, specimens["error"]
+        if len(set(labels)) > MAX_TAXA:
+            raise KeyoutError(f"'{specimens.schema.target}' has over {MAX_TAXA:,} taxa, the limit. Is it the target?")
+        if (undetermined := pd.isna(labels)).any() and not undetermined.all():
+            specimens.notes.append(f"{undetermined.sum()} undetermined specimens are not learned from or tested on.")
+        if (failed := pd.notna(errors)).any():
+            specimens.notes.append(f"{failed.sum()} specimens cannot be read. The first: {errors[failed][0]}")
+        return specimens
+
+    @cached_property
+    def usable(self) -> Array:
+        """Which rows can be learned from. Where no row has a taxon, as for a detector alone, none needs one."""
+        determined = pd.notna(self.specimens.labels)
+        return pd.isna(self.specimens["error"]) & (determined | ~determined.any())
+
+    def recipes(self, names: list[str] | None = None) -> list[str]:
+        """The recipes that were asked for, else those that suit the data."""
+        for name in names or []:
+            if name not in self.study.recipes:
+                raise unknown("recipe", name, self.study.recipes)
+        return list(dict.fromkeys(names or self.data.compare or self.study.compare))
+
+    def split(self, name: str | None = None) -> Split:
+        """The split that was asked for, else the study's own, else by group where the data have one."""
+        name = name or self.data.split or self.study.split
+        grouped = self.specimens.groups is not None
+        if name is None or (name == self.study.split and name in self.study.splits and self._lacks_groups(name)):
+            name = "group" if grouped else "kfold"
+        return make_split(name, self.study, self.specimens, self.usable, self.context.seed)
+
+    def _lacks_groups(self, name: str) -> bool:
+        spec = self.study.splits[name]
+        return spec.kind == "group" and not spec.column and self.specimens.groups is None
+
+    def check_settings(self) -> None:
+        """Once the components are built, a setting that none of them took is a mistake."""
+        for key in self.context.settings.keys() - self.context.used:
+            raise KeyoutError(f"No component in use has a setting '{key}'. See `keyout info {self.study.name}`.")
+
+    def digest(self) -> str:
+        """A hash of the labels, written characters and images, whatever form their files had."""
+        specimens = self.specimens.take(self.usable)
+        written = specimens.table[specimens.schema.names(*WRITTEN)].assign(label=specimens.labels)
+        digest = sha256(written.to_csv(index=False, lineterminator="\n").encode())
+        for image in (image for name in specimens.schema.names("image") for image in specimens[name]):
+            if isinstance(image, str | Path):
+                digest.update(Path(image).read_bytes())
+        return digest.hexdigest()
+
+
+def _in_manifest(key: str) -> bool:
+    return "." in key or (key in Study.model_fields and key != "characters")

@@ -1,0 +1,163 @@
+"""`run`: train and test recipes on one split."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .. import archive, registry
+from ..errors import KeyoutError
+from ..metrics import Metric, Outcome, score
+from ..output import plain
+from ..progress import track
+from ..recipe import Recipe
+from ..splits import Fold, Split
+from .job import Job
+
+
+@dataclass
+class Result:
+    """How one recipe did."""
+
+    rounds: list[list[Outcome]]
+    metrics: dict[str, Metric]
+    seconds: float
+    refused: list[str]  # the errors of test specimens that the recipe could not take, which are not scored
+    scores: dict[str, dict[str, Any]] = field(default_factory=dict)
+    origins: dict[str, Metric] = field(default_factory=dict)  # the metric behind each score
+    details: dict[str, Any] = field(default_factory=dict)  # tables and texts
+
+    def __post_init__(self) -> None:
+        pooled = [Outcome.join(folds) for folds in self.rounds]
+        self.outcome = Outcome.join(pooled)
+        self.metrics = {
+            name: metric for name, metric in self.metrics.items() if all(map(self.outcome.has, metric.needs))
+        }
+        for name, metric in self.metrics.items():
+            if metric.kind == "score":
+                scores = score(name, metric, self.rounds, pooled)
+                self.scores |= scores
+                self.origins |= dict.fromkeys(scores, metric)
+            elif metric.kind != "figure" and (detail := self._detail(metric)) is not None:
+                self.details[name] = detail
+
+    def _detail(self, metric: Metric) -> Any:
+        folds = [fold for folds in self.rounds for fold in folds]
+        if not metric.per_fold or len(folds) == 1:
+            return metric.compute(self.outcome)
+        parts = {number: part for number, fold in enumerate(folds, 1) if (part := metric.compute(fold)) is not None}
+        if metric.kind == "text" or not parts:
+            return "\n\n".join(f"Fold {number}\n{text}" for number, text in parts.items()) or None
+        return pd.concat(parts, names=["fold"]).reset_index(level="fold").reset_index(drop=True)
+
+    def title(self, name: str) -> str:
+        """A score's name as people read it."""
+        return (
+            self.metrics[name].title
+            if name in self.metrics
+            else name.replace("_", " ").replace("top1", "top-1").capitalize()
+        )
+
+
+@dataclass
+class Run:
+    job: Job
+    split: Split
+    results: dict[str, Result]
+
+    @property
+    def not_evaluated(self) -> list[str]:
+        """Taxa that were learned from but never tested, because they have too few specimens or groups."""
+        labels = self.job.specimens.labels
+        tested = {taxon for folds in self.split.rounds for _, test in folds for taxon in labels[test]}
+        return sorted(set(labels[self.job.usable]) - tested - {None})
+
+    @property
+    def notes(self) -> list[str]:
+        refusals = [
+            f"The recipe '{name}' could not take {len(result.refused)} test specimens, and is scored without them. "
+            f"The first: {result.refused[0]}"
+            for name, result in self.results.items()
+            if result.refused
+        ]
+        return [*self.job.specimens.notes, *refusals]
+
+    def summary(self) -> dict[str, Any]:
+        """What `run --json` prints and `metrics.json` holds."""
+        job, results = self.job, self.results
+        summary: dict[str, Any] = plain(
+            {
+                "study": job.study.name,
+                "data": job.data_name,
+                "split": self.split.name,
+                "split_description": self.split.description,
+                "seed": job.context.seed,
+                "simulated": job.specimens.simulated,
+                "target": job.specimens.schema.target,
+                "specimens": job.usable.sum(),
+                "recipes": {name: result.scores for name, result in results.items()},
+                "published": {name: figures for name in results if (figures := job.study.recipes[name].published)},
+                "tested": {name: len(result.outcome.specimens) for name, result in results.items()},
+                "seconds": {name: round(result.seconds, 2) for name, result in results.items()},
+                "not_evaluated": self.not_evaluated,
+                "notes": self.notes,
+                "details": {name: result.details for name, result in results.items()},
+            }
+        )
+        return summary
+
+
+def run(
+    study: str | Path,
+    data: str | Path | None = None,
+    recipes: Sequence[str] | str = (),
+    split: str | None = None,
+    out: str | Path | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Run:
+    """Train and test recipes on one split. With `out`, write the results to that folder.
+
+    The options are `target`, `seed`, `device`, `time_limit` and `ignore_unreadable`.
+    """
+    job = Job.open(study, data, settings=settings, **options)
+    names = job.recipes([recipes] if isinstance(recipes, str) else list(recipes))
+    shared = job.split(split)
+    finished = Run(job, shared, {name: evaluate(job, name, shared) for name in names})
+    job.check_settings()
+    if out is not None:
+        from ..report import write_report
+
+        write_report(finished, Path(out))
+    return finished
+
+
+def evaluate(job: Job, recipe: str, split: Split) -> Result:
+    from ..builtin.scores import USUAL
+
+    names = [*job.study.metrics, *job.study.recipes[recipe].metrics]
+    uses = [use for name in names for use in (USUAL if name == "usual" else [name])]
+    metrics = {use.rpartition(":")[2]: registry.resolve("metric", use, job.study)[1] for use in uses}
+    folds = [(number, fold) for number, folds in enumerate(split.rounds) for fold in folds]
+    rounds: dict[int, list[Outcome]] = {}
+    refused, started = [], time.perf_counter()
+    for number, fold in track(folds, f"Testing {recipe}"):
+        outcome = test_fold(job, recipe, fold)
+        errors = outcome.answers.column("error")
+        refused += list(errors[pd.notna(errors)])
+        if pd.isna(errors).any():
+            rounds.setdefault(number, []).append(outcome.take(pd.isna(errors)))
+    if not rounds:
+        raise KeyoutError(f"The recipe '{recipe}' could take none of the test specimens. The first: {refused[0]}")
+    return Result(list(rounds.values()), metrics, time.perf_counter() - started, refused)
+
+
+def test_fold(job: Job, recipe: str, fold: Fold) -> Outcome:
+    training, test = (job.specimens.take(rows) for rows in fold)
+    # Saved and opened again, so that every figure is that of an identifier file.
+    fitted: Recipe = archive.unpack(archive.pack(job.context.fit(recipe, training)))
+    return Outcome(*fitted.determine(test, job.context), fitted, training, job.specimens.lineage(), job.context)

@@ -1,0 +1,90 @@
+"""`train`: fit a recipe on all of the data, as an identifier."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .. import __version__, registry
+from ..errors import KeyoutError
+from ..identifier import Identifier
+from ..output import plain
+from ..recipe import Recipe
+from ..schema import Schema
+from ..specimens import Specimens
+from ..study import RecipeSpec, Step
+from .job import Job
+from .running import evaluate
+
+
+def train(
+    study: str | Path,
+    data: str | Path | None = None,
+    recipe: str | None = None,
+    output: str | Path | None = None,
+    split: str | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Identifier:
+    """Fit a recipe on every determined specimen, and save it if `output` is given. The options are those of `run`.
+
+    With `split`, the recipe is first tested on that split, and the identifier carries those scores.
+    """
+    if output is not None and Path(output).suffix != ".keyout":
+        raise KeyoutError(f"Cannot save to {output}: an identifier's name ends in .keyout.")
+    job = Job.open(study, data, settings=settings, real_only=True, **options)
+    identifier = make_identifier(job, job.recipes([recipe] if recipe else None)[-1], split)
+    if output is not None:
+        identifier.save(output)
+    return identifier
+
+
+def make_identifier(job: Job, name: str, split: str | None = None) -> Identifier:
+    study, specimens = job.study, job.specimens.take(job.usable)
+    tested = job.split(split) if split else None
+    recipe = job.context.fit(_guarded(job, name), specimens)
+    job.check_settings()
+    if tested:
+        scores = {key: value["mean"] for key, value in evaluate(job, name, tested).scores.items()}
+        scores["method"] = f"the split '{tested.name}' ({tested.description}); then trained on all specimens"
+    else:
+        scores = _own_scores(recipe)
+    about = {
+        "study": study.name,
+        "title": study.title,
+        "recipe": name,
+        "target": specimens.schema.target,
+        "taxa": dict(sorted(Counter(filter(None, specimens.labels)).items())),
+        "simulated": specimens.simulated,
+        "data": {"name": job.data_name, "specimens": len(specimens), "sha256": job.digest()},
+        "seed": job.context.seed,
+        "scores": scores,
+        **study.model_dump(include={"citation", "licence", "notice", "wording"}),
+        "keyout": __version__,
+    }
+    loader = job.context.build("loader", study.loader)
+    return Identifier(plain(about), _as_learned(specimens), specimens.lineage(), loader, recipe, job.specimens.notes)
+
+
+def _guarded(job: Job, name: str) -> RecipeSpec:
+    """The recipe, inside the study's guard if it has one and is not there already."""
+    study, spec = job.study, job.study.recipes[name]
+    if not study.guard or not spec.model:
+        return spec
+    guard, own = (registry.resolve("model", use, study)[0] for use in (study.guard, spec.model.use))
+    return spec if own == guard else RecipeSpec(model=Step.model_validate({"use": guard, "recipe": name}))
+
+
+def _own_scores(recipe: Recipe) -> dict[str, Any]:
+    return next((component.state["scores"] for component in recipe.components() if "scores" in component.state), {})
+
+
+def _as_learned(specimens: Specimens) -> Schema:
+    """The schema, with every state that was met."""
+    schema = specimens.schema.model_copy(deep=True)
+    for name, there in specimens.observed().any().items():
+        character = schema.characters[str(name)]
+        if character.open and there:
+            character.states = list(dict.fromkeys([*character.states, *specimens.seen_states(str(name))]))
+    return schema
