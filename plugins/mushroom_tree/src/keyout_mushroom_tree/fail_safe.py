@@ -1,0 +1,119 @@
+"""The rules that stand between any tree and a person. None of them has a setting."""
+
+from typing import Any, Final
+
+import numpy as np
+import pandas as pd
+
+from keyout import Array, Context, Determinations, KeyoutError, Model, Recipe, Specimens, State
+
+from .exact import smallest_key
+from .id3 import certain
+from .records import CHARACTERS, EDIBLE, POISONOUS
+from .tree import ENDINGS, branch, follow, poisonous_rows, walk
+
+# Some codings of a death cap are only two characters away from an edible record.
+MAX_DIFFERENCES: Final = 1
+CAUTION = "only a match to edible records of a 1987 data set: never eat a mushroom because of it"
+
+
+class FailSafe(Model):
+    """The smallest exact key, which says "edible" only of a whole description that is all but an edible record.
+
+    `recipe` is a second opinion. It can make an answer more cautious, and never less.
+    """
+
+    recipe: str | None = None
+
+    def fit(self, specimens: Specimens, context: Context) -> None:
+        poisonous = poisonous_rows(specimens)
+        if absent := [name for name in CHARACTERS if name not in specimens.schema.names("states")]:
+            raise KeyoutError(f"The fail-safe rules need all 22 characters. Do not leave out {', '.join(absent)}.")
+        edible = specimens.take(~poisonous)
+        self.state = {
+            "tree": smallest_key(specimens),
+            "edible_states": {name: edible.seen_states(name) for name in CHARACTERS},
+        }
+        self.state["poisonous_only"] = {
+            name: [state for state in specimens.seen_states(name) if state not in states]
+            for name, states in self.state["edible_states"].items()
+        }
+        self.state["edible_records"] = np.unique(self._codes(edible), axis=0)
+        if self.recipe and not isinstance((other := Recipe.build(self.recipe, context)).model, FailSafe):
+            self.state["other"] = other.fit(specimens, context)
+
+    def predict(self, specimens: Specimens, context: Context) -> Determinations:
+        opinions = [follow(self.state["tree"], specimens)]
+        if "other" in self.state:
+            opinions.append(self.state["other"].predict(specimens, context).verdicts)
+        poisonous = (np.array(opinions) == POISONOUS).any(axis=0) | self._warnings(specimens).any(axis=1)
+        missing = specimens.table[list(CHARACTERS)].isna().to_numpy()
+        codes, open_rows = self._codes(specimens), ~poisonous & ~missing.any(axis=1)
+        differences = np.full(len(specimens), len(CHARACTERS))
+        differences[open_rows] = self._differences(codes[open_rows])
+        doubts = {
+            "too little to go on: all 22 characters are needed to compare it with the records": missing.any(axis=1),
+            "unsafe to say: it differs from every edible record in more than one character": (
+                differences > MAX_DIFFERENCES
+            ),
+            "unsafe to say: it has a state that no record shows": (codes < 0).any(axis=1),
+            "unsafe to say: the key gives no answer": (np.array(opinions) != EDIBLE).any(axis=0),
+        }
+        reasons = np.select([poisonous, *doubts.values()], np.array([None, *doubts], dtype=object), np.array(None))
+        taxa = np.select([poisonous, pd.isna(reasons)], np.array([POISONOUS, EDIBLE], dtype=object), np.array(None))
+        # The flag carries the caution into files, where the terminal's wording does not reach.
+        flags = np.fromiter(((CAUTION,) * (taxon == EDIBLE) for taxon in taxa), dtype=object, count=len(taxa))
+        return certain(taxa, reason=reasons, flags=flags)
+
+    def explain(self, specimen: Specimens, answer: Determinations, context: Context) -> dict[str, Any]:
+        given = {name: state for name in CHARACTERS if (state := specimen[name][0]) is not None}
+        steps, node = [], self.state["tree"]
+        while node.get("character") in given:
+            name = node["character"]
+            steps.append(f"{specimen.schema.label(name)} {given[name]}")
+            node = next(lead for lead, taken in branch(node, specimen[name]) if taken[0])
+        ending = ENDINGS.get(follow(node, specimen)[0]) or f"it needs the {specimen.schema.label(node['character'])}"
+        why = [f"The key: {' -> '.join([*steps, ending])}."]
+        for name, code, warned in zip(CHARACTERS, self._codes(specimen)[0], self._warnings(specimen)[0], strict=True):
+            if name in given and code < 0:
+                seen = "only poisonous records show" if warned else "no record shows"
+                why.append(f"{specimen.schema.label(name).capitalize()}: {seen} '{given[name]}'.")
+        if "other" in self.state and self.state["other"].predict(specimen, context).verdicts[0] == POISONOUS:
+            why.append(f"The recipe '{self.recipe}' says poisonous.")
+        settled = answer.verdicts[0] == POISONOUS
+        if not settled and len(given) == len(CHARACTERS):
+            differences = self._differences(self._codes(specimen))[0]
+            why.append(f"The nearest edible record differs in {differences} of 22 characters.")
+        asked = [part["character"] for part, _ in walk(node) if "leads" in part]
+        wanted = [] if settled else [name for name in dict.fromkeys([*asked, *CHARACTERS]) if name not in given]
+        return {"next": wanted, "why": [{"text": text} for text in why]}
+
+    def key(self) -> State:
+        """The exact key as couplets with a `yes` and a `no`, for `keyout key`."""
+
+        def couplet(node: State) -> State:
+            if "leads" not in node:
+                return {"taxon": node["taxon"], "text": ENDINGS[node["taxon"]]}
+            yes, no = node["leads"]
+            return {"character": node["character"], "states": yes["states"], "yes": couplet(yes), "no": couplet(no)}
+
+        return couplet(self.state["tree"])
+
+    def _warnings(self, specimens: Specimens) -> Array:
+        """Whether each character has a state that only poisonous training rows showed."""
+        only = self.state["poisonous_only"]
+        return np.column_stack([specimens.table[name].isin(only[name]) for name in CHARACTERS])
+
+    def _codes(self, specimens: Specimens) -> Array:
+        """Each state's position among those of the edible records, or -1."""
+        known = self.state["edible_states"]
+        columns = [pd.Index(known[name], dtype=object).get_indexer(specimens[name]) for name in CHARACTERS]
+        return np.column_stack(columns).astype(np.int8)
+
+    def _differences(self, codes: Array) -> Array:
+        """In how many characters each row differs from the nearest edible record. A -1 matches nothing."""
+        sizes = [len(self.state["edible_states"][name]) for name in CHARACTERS]
+        columns, states = np.repeat(np.arange(len(sizes)), sizes), np.concatenate([np.arange(size) for size in sizes])
+        rows, records = ((part[:, columns] == states).astype("f4") for part in (codes, self.state["edible_records"]))
+        shared = [(chunk @ records.T).max(axis=1) for chunk in np.array_split(rows, len(rows) // 1024 + 1)]
+        return len(CHARACTERS) - np.concatenate(shared).astype(int)

@@ -1,0 +1,80 @@
+"""The layout of the UCI records, and the loader that takes their letter codes and words."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from keyout import Context, KeyoutError, Schema, Specimens, TableLoader, find_column, read_table, simplify
+
+EDIBLE, POISONOUS = "edible", "poisonous"
+TARGET = "class"
+CLASSES = {"e": EDIBLE, "p": POISONOUS, EDIBLE: EDIBLE, POISONOUS: POISONOUS, "": "", "?": ""}
+CHARACTERS = (
+    *("cap_shape", "cap_surface", "cap_color", "bruises", "odor"),
+    *("gill_attachment", "gill_spacing", "gill_size", "gill_color"),
+    *("stalk_shape", "stalk_root", "stalk_surface_above_ring", "stalk_surface_below_ring"),
+    *("stalk_color_above_ring", "stalk_color_below_ring", "veil_type", "veil_color", "ring_number", "ring_type"),
+    *("spore_print_color", "population", "habitat"),
+)
+
+
+class Uci(TableLoader):
+    """A table with a header, or rows in the order of the UCI columns: in a file, or typed as `x,s,n,...`."""
+
+    def table(self, path: Path, schema: Schema) -> pd.DataFrame:
+        if not path.is_file():
+            return super().table(path, schema)
+        cells, spellings = read_table(path, header=False), _spellings(schema)
+        # "bruises" is a state as well as a header.
+        if any(spellings.get(simplify(cell), "bruises") != "bruises" for cell in cells.head(200).to_numpy().flat):
+            table = super().table(path, schema)
+        else:
+            # An empty column in the middle keeps its place, or those after it would be misread.
+            table = _in_uci_order(cells.reindex(columns=range(min(cells), max(cells) + 1), fill_value=""), path)
+        if column := find_column(table, TARGET, "poisonous/edible", "edibility", POISONOUS):
+            classes = table.pop(column)
+            table[TARGET] = classes.str.lower().map(CLASSES).fillna(classes)
+        _refuse_repeats(list(table), schema)
+        return table
+
+    def load(self, path: Path | None, schema: Schema, context: Context) -> Specimens:
+        specimens = super().load(path, schema, context)
+        if schema.target == TARGET:
+            for number, label in enumerate(specimens["as_written"], 1):
+                if label not in CLASSES:
+                    raise KeyoutError(f"{path}, record {number}: the class '{label}' is not e, p, edible or poisonous.")
+        return specimens.add({"position": range(len(specimens))})
+
+    def read(self, inputs: Sequence[str], schema: Schema, context: Context) -> Specimens:
+        if all(item.count(",") > 1 and "=" not in item and not Path(item[:250]).exists() for item in inputs):
+            rows = [pd.DataFrame([[cell.strip() for cell in item.split(",")]], dtype=object) for item in inputs]
+            table = pd.concat([_in_uci_order(row, f"'{item}'") for row, item in zip(rows, inputs, strict=True)])
+            return self.read_rows(table[list(CHARACTERS)].set_axis(range(1, len(rows) + 1)), "", schema, context)
+        _refuse_repeats([item.partition("=")[0] for item in inputs if "=" in item], schema)
+        return super().read(inputs, schema, context)
+
+
+def _in_uci_order(cells: pd.DataFrame, source: object) -> pd.DataFrame:
+    width = cells.shape[1]
+    if width not in (len(CHARACTERS), len(CHARACTERS) + 1):
+        raise KeyoutError(
+            f"{source} has {width} values in a row, and no header. Name the characters, or give all 22 in this order, "
+            f"with or without the class before them: {', '.join(CHARACTERS)}."
+        )
+    return cells.set_axis([TARGET, *CHARACTERS][-width:], axis="columns")
+
+
+def _spellings(schema: Schema) -> dict[str, str]:
+    return {
+        simplify(word): name for name, character in schema.characters.items() for word in [name, *character.aliases]
+    }
+
+
+def _refuse_repeats(headers: list[str], schema: Schema) -> None:
+    """Only one of two values would be read, and the other might be the one that means poison."""
+    spellings = _spellings(schema)
+    names = [spellings.get(simplify(header)) for header in headers]
+    for name in filter(None, names):
+        if names.count(name) > 1:
+            raise KeyoutError(f"The character '{name}' is given twice. Keep one.")
