@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, TiffImagePlugin
 
-from keyout import images
+from keyout import Context, ImageFolder, Schema, images
 from keyout.errors import KeyoutError
 from keyout.images import find_images, image_size, read_image
 
@@ -87,3 +87,55 @@ def test_finding_skips_litter_and_keeps_natural_order(tmp_path):
     (tmp_path / "empty").mkdir()
     with pytest.raises(KeyoutError, match="holds no images"):
         find_images(tmp_path / "empty")
+
+
+def load(path, **schema):
+    return ImageFolder().load(path, Schema(target="taxon", **schema), Context())
+
+
+def test_a_folder_per_taxon_with_a_folder_per_group(tmp_path):
+    for name in ("Elatine alba/Győr/1.JPG", "Elatine alba/Pécs/1.png", "elatine  Alba/2.png", "masks/1.png", "3.png"):
+        saved(tmp_path / name)
+    (tmp_path / "Elatine alba/bad.png").write_text("x")
+    table = load(tmp_path, group="population").table.set_index("file")
+    assert len(table) == 5
+    assert set(table["taxon"].dropna()) == {"Elatine alba"} and table["taxon"].isna().sum() == 1
+    assert table["population"].nunique() == 2
+    assert list(table["error"].dropna().index) == ["Elatine alba/bad.png"]
+    assert table.loc["3.png", "image"] == tmp_path / "3.png"
+
+
+def test_labels_find_their_images_however_they_were_typed(tmp_path):
+    for name in ("a.png", "e\u0301.png", "B.JPG", "007.png", "extra.png"):
+        saved(tmp_path / "images" / name)
+    rows = "File;Species;fold\nimages\\a.png;x;1\né.png;x;2\nb.jpg;y;1\n007;y;2\ngone.png;y;1\n"
+    (tmp_path / "Labels.csv").write_text(rows, encoding="cp1252")
+    specimens = load(tmp_path)
+    assert [path.name for path in specimens["image"]] == ["a.png", "e\u0301.png", "B.JPG", "007.png", "gone.png"]
+    assert list(specimens.labels) == list("xxyyy") and list(specimens["fold"]) == list("12121")
+    assert [error is None for error in specimens["error"]] == [True] * 4 + [False]
+    assert "extra.png" in specimens.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("file,taxon\na.png,x", "row 2.*could be"),
+        ("file,taxon\nx/a.png,x\n./x/a.png,y", "row 3.*also in row 2"),
+        ("name,taxon\na.png,x", "column 'file'"),
+        ("file,taxa\nx/a.png,x", "target column"),
+    ],
+)
+def test_doubtful_labels_are_refused(tmp_path, rows, message):
+    saved(tmp_path / "x/a.png"), saved(tmp_path / "y/a.png")
+    (tmp_path / "labels.csv").write_text(rows)
+    with pytest.raises(KeyoutError, match=message):
+        load(tmp_path)
+
+
+def test_images_to_identify_keep_their_paths_as_given(tmp_path, monkeypatch):
+    saved(tmp_path / "a.png")
+    monkeypatch.chdir(tmp_path)
+    specimens = ImageFolder().read(["./a.png", "gone.png"], Schema(), Context())
+    assert list(specimens["id"]) == ["./a.png", "gone.png"]
+    assert specimens["error"][0] is None and "not exist" in specimens["error"][1]
