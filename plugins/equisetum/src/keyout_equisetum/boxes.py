@@ -1,0 +1,111 @@
+"""Boxes around parts, and how well found ones match annotated ones."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from keyout import Array
+
+MATCH = 0.5  # the overlap at which a found box counts as an annotated one
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """The boxes of one image, in its upright pixels. An annotated box scores 1."""
+
+    corners: Array  # a row of left, top, right and bottom for each
+    types: Array
+    scores: Array
+
+    @staticmethod
+    def of(corners: Iterable = (), types: Iterable[str] = (), scores: Iterable[float] | None = None) -> "Boxes":
+        rows = np.array(list(corners), dtype=float).reshape(-1, 4)
+        given = np.ones(len(rows)) if scores is None else np.array(list(scores), dtype=float)
+        return Boxes(rows, np.array([str(name) for name in types], dtype=object), given)
+
+    @staticmethod
+    def join(parts: Iterable["Boxes"]) -> "Boxes":
+        fields = ((part.corners, part.types, part.scores) for part in (Boxes.of(), *parts))
+        return Boxes(*map(np.concatenate, zip(*fields, strict=True)))
+
+    @property
+    def count(self) -> int:
+        # Not __len__: pandas would then unpack a cell that holds boxes.
+        return len(self.scores)
+
+    @property
+    def sizes(self) -> Array:
+        return self.corners[:, 2:] - self.corners[:, :2]
+
+    @property
+    def centres(self) -> Array:
+        return (self.corners[:, 2:] + self.corners[:, :2]) / 2
+
+    def take(self, rows: Array | slice) -> "Boxes":
+        return Boxes(self.corners[rows], self.types[rows], self.scores[rows])
+
+    def moved(self, matrix: Array, shift: Array | Sequence[float] = (0, 0)) -> "Boxes":
+        """The upright boxes around these ones, once every point is multiplied by a 2 x 2 matrix and shifted."""
+        centres, reach = self.centres @ matrix.T + shift, self.sizes @ np.abs(matrix).T / 2
+        return replace(self, corners=np.hstack([centres - reach, centres + reach]))
+
+    def scaled(self, factor: float | Array) -> "Boxes":
+        return replace(self, corners=self.corners * np.resize(factor, 4))
+
+    def within(self, size: Sequence[float], share: float = 0) -> "Boxes":
+        """Cut at the edges of an image of this width and height, without those that keep no more than `share`."""
+        cut = replace(self, corners=self.corners.clip(0, np.tile(size, 2)))
+        return cut.take(cut.sizes.prod(axis=1) > share * self.sizes.prod(axis=1))
+
+    def overlaps(self, other: "Boxes") -> Array:
+        """Intersection over union, with a column for each of the other boxes."""
+        ours, theirs = self.corners[:, None], other.corners
+        sides = np.minimum(ours[..., 2:], theirs[:, 2:]) - np.maximum(ours[..., :2], theirs[:, :2])
+        shared = sides.clip(0).prod(axis=2)
+        return shared / (self.sizes.prod(axis=1)[:, None] + other.sizes.prod(axis=1) - shared).clip(1e-9)
+
+    def distinct(self, overlap: float, by_type: bool = False) -> "Boxes":
+        """Best first, without each box that overlaps a better one (of its own type, if `by_type`) by more than this."""
+        import torch
+        from torchvision.ops import batched_nms
+
+        kinds = np.unique(self.types.astype(str), return_inverse=True)[1] * by_type
+        return self.take(batched_nms(*map(torch.tensor, (self.corners, self.scores, kinds)), overlap).numpy())
+
+    def parts(self, threshold: float) -> "Boxes":
+        """One box for each thing that scores at least this, with its likeliest type."""
+        return self.take(self.scores >= threshold).distinct(MATCH)
+
+
+def match(found: Boxes, annotated: Boxes, by_type: bool = True) -> Array:
+    """For each found box, the annotated box that it stands for, or -1. Higher scores choose first."""
+    overlaps = found.overlaps(annotated)
+    if by_type:
+        overlaps *= found.types[:, None] == annotated.types
+    owners = np.full(found.count, -1)
+    order = np.argsort(-found.scores, kind="stable")
+    for row in order[(overlaps[order] >= MATCH).any(axis=1)]:
+        if overlaps[row, best := overlaps[row].argmax()] >= MATCH:
+            owners[row], overlaps[:, best] = best, 0
+    return owners
+
+
+def average_precision(scores: Array, hits: Array, annotated: int) -> float:
+    """The area under the precision-recall curve, with every point interpolated, as in Pascal VOC since 2010."""
+    hits = hits[np.argsort(-scores, kind="stable")]
+    precision = hits.cumsum() / np.arange(1, len(hits) + 1)
+    return float(np.maximum.accumulate(precision[::-1])[::-1][hits].sum() / annotated)
+
+
+def best_threshold(found: Sequence[Boxes], annotated: Sequence[Boxes]) -> float | None:
+    """The score above which boxes match the annotated ones best, by F1. None if no box matches."""
+    found = [boxes.parts(0) for boxes in found]
+    hits = np.concatenate([match(*pair, by_type=False) >= 0 for pair in zip(found, annotated, strict=True)])
+    if not hits.any():
+        return None
+    scores = Boxes.join(found).scores
+    order = np.argsort(-scores, kind="stable")
+    f1 = 2 * hits[order].cumsum() / (np.arange(1, len(hits) + 1) + Boxes.join(annotated).count)
+    # The lowest score that does about as well: the very best one sits just under the training sheets' true parts.
+    return float(scores[order][f1 >= 0.98 * f1.max()][-1])

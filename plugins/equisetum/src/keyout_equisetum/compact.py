@@ -1,0 +1,116 @@
+"""The detector that trains without a GPU."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from keyout import Array, Context, Specimens, State, image_size, show_note
+
+from .boxes import Boxes, best_threshold
+from .detector import Detector, draw_share, image_paths, read_zoomed
+
+if TYPE_CHECKING:
+    from .network import Network
+
+SMALL_PART = 17  # pixels across, at the working scale, for the box at the tenth percentile
+BATCH_PIXELS = 300_000
+TILE = 1024
+SECOND_STAGE = 60  # sheets worth holding out, as far as a share of 15 to 35% allows
+SUPPRESSION = 0.45
+LIKE = 1.5  # the ratio of sizes that the network bridges by itself
+AFFORDABLE = 8e6  # pixels that are worth searching on a guess
+
+
+class Compact(Detector):
+    """A small single-shot detector. The statistics that `fit` returns come only from sheets it did not learn from."""
+
+    pretrained: bool = True  # otherwise a quarter as wide, which learns faster from nothing
+    working_scale: float | None = Field(default=None, gt=0, le=4)  # from the boxes, if not given
+    steps: PositiveInt | None = None  # from the number of boxes, if not given
+    rate: PositiveFloat = 1e-3
+    held_out: float | None = Field(default=None, gt=0, lt=1)  # the share of boxed sheets kept for the second stage
+    fewest: NonNegativeInt = 5
+
+    def network(self) -> "Network":
+        from .compact_net import CompactNet
+
+        return CompactNet(self.state["types"], 64 if self.pretrained else 16)
+
+    def fit(self, specimens: Specimens, context: Context) -> Specimens:
+        from torch.optim import AdamW
+
+        from .crops import VariedCrops
+        from .training import Training
+
+        teachers = self.teachers(specimens)
+        share = self.held_out or float(np.clip(SECOND_STAGE / teachers.sum(), 0.15, 0.35))
+        held = draw_share(specimens, teachers, share if specimens.schema.target else 0, context.seed)
+        learning, second = specimens.take(teachers & ~held), _second_stage(specimens, held | ~teachers)
+        self.state |= self._scale(learning) | {"threshold": 0.3}
+        network, sheets = self.fresh_network(self.pretrained, context), self.sheets(learning)
+        boxes = Boxes.join(sheet.boxes for sheet in sheets)
+        # A crop holds the larger parts twice over.
+        side = self.state["crop"] = int(np.clip(np.percentile(boxes.sizes.max(axis=1), 90) // 16 * 32, 160, 384))
+        optimiser = AdamW(
+            [p for p in network.parameters() if p.requires_grad], self.rate, weight_decay=0.05, fused=True
+        )
+        steps = self.steps or int(np.clip(2 * boxes.count, 400, 6000))
+        training = Training(network, optimiser, VariedCrops(sheets, side), BATCH_PIXELS // side**2 + 1, steps, True)
+        with self.trained(training, learning, context):
+            unseen = self.encode(specimens.take(second), context) if second.any() else specimens
+            judged = unseen.take(held[second]) if held.any() else self.encode(learning.take(slice(8)), context)
+            self.state["threshold"] = best_threshold(list(judged["found"]), list(judged["boxes"])) or 0.3
+        return self.describe(unseen) if second.any() else specimens
+
+    def _scale(self, specimens: Specimens) -> State:
+        """The working scale, and whether parts keep their size relative to the image or in pixels."""
+        sides = np.array([max(image_size(path)) for path in image_paths(specimens)])
+        parts = [np.sqrt(boxes.sizes.prod(axis=1)) for boxes in specimens["boxes"]]
+        typical, side = np.log([np.median(sizes) for sizes in parts]), float(np.median(sides))
+        # Herbaria scan sheets of one size at many resolutions, while a camera on a stand keeps its scale.
+        relative = bool(np.std(typical - np.log(sides)) <= np.std(typical) + 1e-6)
+        sizes = np.concatenate([own * (side / long if relative else 1) for own, long in zip(parts, sides, strict=True)])
+        zoom = self.working_scale or min(2.0, SMALL_PART / float(np.percentile(sizes, 10)))
+        return {"zoom": zoom, "side": side, "relative": relative}
+
+    def zoom(self, size: tuple[int, int]) -> float:
+        return self.state["zoom"] * (self.state["side"] / max(size) if self.state["relative"] else 1)
+
+    def find(self, path: Path, network: "Network") -> Boxes:
+        size, zoom = image_size(path), self.state["zoom"]
+        coarse, fine = sorted([zoom, zoom * self.state["side"] / max(size)])
+        if fine / coarse < LIKE:
+            return self._search(path, self.zoom(size), network)
+        # An image of another size is a sheet at another resolution, or more or less of one at the same resolution.
+        searches = [self._search(path, coarse, network)]
+        if np.prod(size) * fine**2 < AFFORDABLE or not searches[0].parts(self.state["threshold"]).count:
+            searches.append(self._search(path, fine, network))
+        return max(searches, key=lambda found: (found.scores[: 3 * self.top] ** 3).sum())
+
+    def _search(self, path: Path, zoom: float, network: "Network") -> Boxes:
+        from .tiles import inked_tiles
+
+        pixels, exact = read_zoomed(path, zoom)
+        tiles = inked_tiles(pixels, TILE, self.state["crop"] // 2)
+        found = Boxes.join(tile.claim(network.find(tile.pixels)) for tile in tiles)
+        return found.within(pixels.shape[1::-1]).distinct(SUPPRESSION, by_type=True).scaled(1 / exact)
+
+    def statistics(self, found: Boxes) -> dict[str, float]:
+        """Also the mix: each type's share of the parts, weighted by score. A hybrid lies between its parents."""
+        parts = found.parts(self.state["threshold"])
+        total = max(parts.scores.sum(), 1e-9)
+        shares = {f"share_{name}": parts.scores[parts.types == name].sum() / total for name in self.state["types"]}
+        return super().statistics(found) | shares
+
+
+def _second_stage(specimens: Specimens, unseen: Array) -> Array:
+    """The sheets to learn the taxon from: the unseen ones, and those of a taxon too scarce to spare any."""
+    if not specimens.schema.target:
+        return np.zeros(len(specimens), dtype=bool)
+    scarce = ~np.isin(specimens.labels, specimens.labels[unseen])
+    if scarce.any():
+        names = ", ".join(sorted(set(specimens.labels[scarce])))
+        show_note(f"No sheet of {names} can be held out, so its probabilities will be too sure. Add sheets.")
+    return unseen | scarce

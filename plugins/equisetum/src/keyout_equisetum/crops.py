@@ -1,0 +1,111 @@
+"""Random crops of annotated sheets, to train on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from tempfile import TemporaryFile
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from keyout import Array, cache_folder
+
+from .boxes import Boxes
+
+VISIBLE = 0.35  # a box that a crop cuts is kept if it shows more than this share
+BACKGROUND = 0.12  # the share of crops taken from anywhere, not around a box
+
+
+@dataclass
+class Sheet:
+    pixels: Array
+    boxes: Boxes
+
+    @property
+    def size(self) -> Array:
+        return np.array(self.pixels.shape[1::-1])
+
+    def cut(self, centre: Array, matrix: Array, side: int) -> "Sheet":
+        """A square around `centre`, turned and stretched by `matrix`."""
+        shift = side / 2 - matrix @ centre
+        # OpenCV counts from the middle of the first pixel, and boxes from its corner.
+        warp = np.column_stack([matrix, shift + matrix.sum(axis=1) / 2 - 0.5])
+        paper = np.median(self.pixels[:: max(1, self.size[1] // 16), :: max(1, self.size[0] // 16)], axis=(0, 1))
+        pixels = cv2.warpAffine(self.pixels, warp, (side, side), borderValue=paper.tolist())
+        return Sheet(pixels, self.boxes.moved(matrix, shift).within((side, side), VISIBLE))
+
+    def is_clear(self, corner: Array, side: int) -> bool:
+        """Whether a square touches no box."""
+        return not self.boxes.overlaps(Boxes.of([[*corner, *(corner + side)]], [""])).any()
+
+
+def on_disk(sheets: Iterable[Sheet]) -> list[Sheet]:
+    """The same sheets mapped from a nameless file, since a few dozen decoded scans would fill the memory."""
+    with TemporaryFile(dir=cache_folder("sheets")) as file:
+        places = []
+        for sheet in sheets:
+            places.append((file.tell(), sheet.pixels.size, sheet.pixels.shape, sheet.boxes))
+            file.write(sheet.pixels.tobytes())
+        file.flush()
+        mapped = np.memmap(file, mode="r")
+    return [Sheet(mapped[start : start + size].reshape(shape), boxes) for start, size, shape, boxes in places]
+
+
+@dataclass
+class RotatedCrops:
+    """The paper's crops: a sheet is turned by any angle, and a square is cut that holds one of its boxes."""
+
+    sheets: list[Sheet]
+    side: int
+
+    def __call__(self, random: Generator) -> Sheet:
+        sheet = self.sheets[random.integers(len(self.sheets))]
+        angle = random.uniform(0, 2 * np.pi)
+        matrix = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+        centre = random.choice(sheet.boxes.centres) + matrix.T @ random.uniform(-0.45, 0.45, 2) * self.side
+        return sheet.cut(centre, matrix, self.side)
+
+
+class VariedCrops:
+    """Crops in any of eight orientations, which keep boxes tight, and in varied sizes and colours."""
+
+    def __init__(self, sheets: list[Sheet], side: int) -> None:
+        self.sheets, self.side = sheets, side
+        boxes = Boxes.join(sheet.boxes for sheet in sheets)
+        self.centres = boxes.centres
+        self.owners = np.repeat(np.arange(len(sheets)), [sheet.boxes.count for sheet in sheets])
+        # Rare types, and sheets with few boxes, come up more often than their numbers would give.
+        types = np.unique(boxes.types, return_inverse=True)[1]
+        alike = self.owners * (types.max() + 1) + types
+        chances = np.bincount(alike)[alike] ** -0.5
+        chances /= np.sqrt(np.bincount(types, chances))[types].clip(10)
+        self.chances = chances / chances.sum()
+
+    def __call__(self, random: Generator) -> Sheet:
+        box = random.choice(len(self.chances), p=self.chances)
+        sheet, zoom = self.sheets[self.owners[box]], np.exp(random.uniform(-0.3, 0.3))
+        centre = self.centres[box] + random.uniform(-0.35, 0.35, 2) * self.side / zoom
+        if random.random() < BACKGROUND:
+            centre = random.random(2) * sheet.size
+        reach = np.minimum(self.side / zoom, sheet.size) / 2
+        matrix = random.permutation(np.diag(random.choice([-1, 1], 2) * zoom * np.exp(random.uniform(-0.1, 0.1, 2))))
+        crop = sheet.cut(centre.clip(reach, sheet.size - reach), matrix, self.side)
+        if random.random() < 0.5:
+            self._paste_stranger(crop, random)
+        gain = random.uniform(0.85, 1.1) * random.uniform(0.95, 1.05, 3)
+        curve = 255 * gain * np.linspace(0, 1, 256)[:, None] ** np.exp(random.uniform(-0.3, 0.3))
+        return Sheet(cv2.LUT(crop.pixels, curve.clip(0, 255).astype(np.uint8)[None]), crop.boxes)
+
+    def _paste_stranger(self, crop: Sheet, random: Generator) -> None:
+        """Paste in a busy, unboxed patch of any sheet, such as a label, a barcode or a ruler.
+
+        These then turn up beside every type of part, so they can teach nothing about the type.
+        """
+        donor = self.sheets[random.integers(len(self.sheets))]
+        side = min(self.side // 3, *donor.size)
+        sources = [at for at in random.integers(donor.size - side + 1, size=(8, 2)) if donor.is_clear(at, side)]
+        places = [at for at in random.integers(self.side - side + 1, size=(4, 2)) if crop.is_clear(at, side)]
+        if sources and places:
+            patch = max((donor.pixels[y : y + side, x : x + side] for x, y in sources), key=lambda p: p[..., 1].std())
+            x, y = places[0]
+            crop.pixels[y : y + side, x : x + side] = patch

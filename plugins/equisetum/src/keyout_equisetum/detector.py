@@ -1,0 +1,163 @@
+"""What the two detectors share: they learn from boxed sheets, and add found boxes and their statistics."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import NonNegativeInt, PositiveInt, PrivateAttr
+
+from keyout import Array, Context, Encoder, KeyoutError, Specimens, cache_folder, image_size, read_image, track
+
+from .boxes import Boxes
+
+if TYPE_CHECKING:
+    from .crops import Sheet
+    from .network import Network
+    from .training import Training
+
+PICTURE = 1600  # pixels on the longer side
+
+
+def image_paths(specimens: Specimens) -> Array:
+    if not (names := specimens.schema.names("image")):
+        raise KeyoutError('A detector needs images. Give the study a character with kind = "image".')
+    return specimens[names[0]]
+
+
+class Detector(Encoder):
+    """Adds `found`, every guess with its score; `parts`, one box for each likely part; and statistics by type.
+
+    Only these statistics reach the model, so nothing else on a sheet can decide its taxon.
+    """
+
+    learn_hybrids: bool = False  # where types come from taxa: give each hybrid a type of its own
+    top: PositiveInt = 10  # how many of each type's best scores are averaged
+    fewest: NonNegativeInt = 0  # a sheet with fewer parts is "unknown"
+    _loaded: Any = PrivateAttr(None)
+
+    def network(self) -> "Network":
+        """A network with fresh weights."""
+        raise NotImplementedError
+
+    def find(self, path: Path, network: "Network") -> Boxes:
+        raise NotImplementedError
+
+    def statistics(self, found: Boxes) -> dict[str, float]:
+        """The mean of each type's best scores, padded with zeros: the paper's aH and aL."""
+        scores = {name: np.sort(found.scores[found.types == name]) for name in self.state["types"]}
+        return {f"a_{name}": float(own[-self.top :].sum() / self.top) for name, own in scores.items()}
+
+    def encode(self, specimens: Specimens, context: Context) -> Specimens:
+        if self._loaded is None:
+            self._loaded = self.network().eval()
+            self._loaded.restore(self.state["weights"])
+        network = self._loaded.place(context.torch_device())
+        found, errors = [], specimens["error"].copy()
+        for row, path in enumerate(track(image_paths(specimens), "Detecting")):
+            try:
+                found.append(self.find(path, network))
+            except KeyoutError as error:
+                found.append(Boxes.of())
+                errors[row] = str(error)
+        return self.describe(specimens.add({"found": found, "error": errors}))
+
+    def describe(self, specimens: Specimens) -> Specimens:
+        """Add what follows from the found boxes."""
+        parts = [found.parts(self.state["threshold"]) for found in specimens["found"]]
+        reasons = [
+            f"too little to go on: {boxes.count} parts found, and {self.fewest} are needed"
+            if boxes.count < self.fewest and not error
+            else reason
+            for boxes, reason, error in zip(parts, specimens["reason"], specimens["error"], strict=True)
+        ]
+        statistics = pd.DataFrame(map(self.statistics, specimens["found"]))
+        specimens = specimens.add({"parts": parts, "reason": np.array(reasons, dtype=object)})
+        return specimens.add({str(name): column for name, column in statistics.items()}, "measurement")
+
+    def picture(self, specimen: Specimens) -> Array:
+        from .overlays import overlay
+
+        photo = read_image(image_paths(specimen)[0], PICTURE)
+        return overlay(photo, specimen["parts"][0], self.state["types"])
+
+    def teachers(self, specimens: Specimens) -> Array:
+        """Which sheets the detector may learn from. One with no boxes is taken as not annotated, not as empty."""
+        if "boxes" not in specimens.table:
+            raise KeyoutError('A detector learns from boxes. Set loader = "equisetum:sheets" in the study.toml.')
+        boxed = np.array([boxes.count > 0 for boxes in specimens["boxes"]])
+        if not boxed.any():
+            raise KeyoutError("No training image has boxes. Put VIA, COCO, Pascal VOC or YOLO files in annotations/.")
+        teachers = boxed & (self.learn_hybrids | ~specimens["hybrid"].astype(bool))
+        if not teachers.any():
+            raise KeyoutError("Only hybrids have boxes. Box their parents too, or add --set learn_hybrids=true.")
+        self.state = {"types": sorted(set(Boxes.join(specimens["boxes"][teachers]).types))}
+        return teachers
+
+    def sheets(self, specimens: Specimens) -> "list[Sheet]":
+        """These sheets with their boxes, at the working scale."""
+        from .crops import Sheet, on_disk
+
+        def sheet(path: Path, boxes: Boxes) -> Sheet:
+            pixels, zoom = read_zoomed(path, self.zoom(image_size(path)))
+            return Sheet(pixels, boxes.scaled(zoom))
+
+        return on_disk(map(sheet, track(image_paths(specimens), "Reading sheets"), specimens["boxes"]))
+
+    def zoom(self, size: tuple[int, int]) -> float:
+        """The working scale for an image of this size."""
+        return 1
+
+    def fresh_network(self, pretrained: bool, context: Context) -> "Network":
+        import torch
+
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(context.seed)
+            network = self.network()
+        if pretrained:
+            network.start_from_imagenet()
+        return network.place(context.torch_device())
+
+    @contextmanager
+    def trained(self, training: "Training", specimens: Specimens, context: Context) -> Iterator[None]:
+        """Train, or resume if the same data, settings and seed were interrupted, even inside this block."""
+        key = sha256(f"{self.model_dump_json()} {self.state} {context.seed}".encode())
+        for path, boxes in zip(image_paths(specimens), specimens["boxes"], strict=True):
+            key.update(Path(path).read_bytes() + boxes.corners.tobytes() + str(boxes.types.tolist()).encode())
+        checkpoint = cache_folder("checkpoints") / f"{key.hexdigest()[:32]}.safetensors"
+        training.run(context.seed, context.time_limit, checkpoint)
+        self.state |= {"weights": training.network.arrays(), "steps": training.step, "checks": training.checks}
+        self._loaded = training.network.eval()
+        yield
+        checkpoint.unlink(missing_ok=True)
+
+
+def read_zoomed(path: Path, zoom: float) -> tuple[Array, Array]:
+    """An image at about this zoom, and the exact zoom of its width and height."""
+    import cv2
+
+    photo = read_image(path, max(1, round(max(image_size(path)) * zoom)))
+    pixels = cv2.resize(photo.pixels, None, fx=zoom, fy=zoom) if zoom > 1 else photo.pixels
+    return pixels, np.divide(pixels.shape[1::-1], photo.size)
+
+
+def draw_share(specimens: Specimens, among: Array, share: float, seed: int) -> Array:
+    """A random share of these sheets within each taxon, but none that holds the last boxes of a type.
+
+    Where sheets come in groups, such as duplicates of one collection, whole groups are drawn.
+    """
+    rows = np.flatnonzero(among)
+    units = np.arange(len(specimens)) if specimens.groups is None else specimens.groups
+    taxa = pd.factorize(specimens.labels, use_na_sentinel=False)[0]
+    wanted = np.ceil(np.bincount(taxa[rows], minlength=taxa.max() + 1) * share)
+    types = [set(boxes.types) for boxes in specimens["boxes"]]
+    drawn = np.zeros(len(specimens), dtype=bool)
+    for row in np.random.default_rng(seed).permutation(rows):
+        more = drawn | (among & (units == units[row]))
+        if (taxa[drawn] == taxa[row]).sum() < wanted[taxa[row]]:
+            left, taken = (set().union(*(types[i] for i in np.flatnonzero(part))) for part in (among & ~more, more))
+            drawn = more if taken <= left else drawn
+    return drawn

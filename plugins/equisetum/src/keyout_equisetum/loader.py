@@ -1,0 +1,122 @@
+"""The loader for sheets and their boxes."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from keyout import Array, Context, ImageFolder, KeyoutError, Schema, Specimens, clean_names, find_column
+
+from .annotations import FORMATS, Annotation, read_annotations
+from .boxes import Boxes
+from .detector import image_paths
+from .pairing import boxes_on, pair
+
+SPLIT_FOLDER = re.compile(r"(?:^|/)(train|val|test)(?:ing|id|idation|\d*)/", re.IGNORECASE)
+
+
+class Sheets(ImageFolder):
+    """A folder of images with boxes. Adds `boxes`, and `hybrid` for a sheet whose boxes take a hybrid's type."""
+
+    attribute: str | None = None  # the VIA attribute that holds a box's label
+    types_from: Literal["auto", "labels", "taxon"] = "auto"
+    leave_out: list[str] = []  # labels of boxes that are not to be learned
+    untyped: list[str] = []  # labels that say only "a part", whose type is then its sheet's taxon
+    type_names: dict[str, str] = {}  # a word in a taxon's name -> a short name for the type of its parts
+    hybrids: list[str] = []  # words that mark a hybrid's name, besides the sign ×
+
+    def load(self, path: Path | None, schema: Schema, context: Context) -> Specimens:
+        sheets = super().load(path, schema, context)
+        assert path is not None
+        folder = path if path.is_dir() else path.parent
+        annotations = read_annotations(folder, self.attribute)
+        paired, missing = pair(annotations, list(sheets["file"]))
+        if not paired:
+            found = f"Its annotations name other images, such as {missing[0]}" if missing else "It has no annotations"
+            raise KeyoutError(f"No image in {folder} has boxes. {found}. Put {FORMATS} files in annotations/.")
+        own = [paired.get(row, []) for row in range(len(sheets))]
+        placed = [
+            boxes_on(image, [] if error else given)
+            for image, given, error in zip(image_paths(sheets), own, sheets["error"], strict=True)
+        ]
+        if missing:
+            sheets.notes.append(f"{len(missing)} annotated images are not among the data, such as {missing[0]}.")
+        if flat := sum(count for _, count in placed):
+            sheets.notes.append(f"{flat} annotations are points or straight lines, and are left out.")
+        sheets = _with_split(_with_taxa(sheets, own), own)
+        return self._typed(sheets, [boxes.take(~_among(boxes.types, self.leave_out)) for boxes, _ in placed])
+
+    def _typed(self, sheets: Specimens, boxes: list[Boxes]) -> Specimens:
+        """Give each box its type: its label where that says something, else its sheet's taxon."""
+        labels = pd.Series(Boxes.join(boxes).types, dtype=object)
+        spellings = labels.groupby(labels.map(str.casefold)).agg(lambda alike: alike.mode()[0]).to_dict()
+        by_taxon = bool(sheets.schema.target) and self.types_from != "labels"
+        if self.types_from == "taxon" and not by_taxon:
+            raise KeyoutError("types_from=taxon needs a taxon for each image, from labels.csv or a folder per taxon.")
+        untyped = ["", *self.untyped]
+        if by_taxon and (self.types_from == "taxon" or (len(spellings) == 1 and not self._is_type(labels[0], sheets))):
+            untyped += spellings
+        typed, hybrid, stated, taken = [], [], set[str](), dict[str, str]()
+        for own, taxon, file in zip(boxes, sheets.labels, sheets["file"], strict=True):
+            types, blank = (
+                np.array([spellings[kind.casefold()] for kind in own.types], object),
+                _among(own.types, untyped),
+            )
+            stated |= set(types[~blank])
+            types[blank] = kind = self._type_of(taxon) if by_taxon and taxon else "part"
+            hybrid.append(bool(by_taxon and taxon and blank.any() and self._is_hybrid(taxon)))
+            if (own.types == "").any() and not hybrid[-1]:
+                taken[kind] = file
+            typed.append(replace(own, types=types))
+        if stated and taken and not any(self._is_type(kind, sheets) for kind in stated):
+            raise KeyoutError(
+                f"A box on {next(iter(taken.values()))} has no label, while others are {', '.join(sorted(stated))}. "
+                "Label it, or add --set types_from=taxon to give every box its sheet's taxon."
+            )
+        return sheets.add({"boxes": typed, "hybrid": np.array(hybrid)})
+
+    def _type_of(self, taxon: str) -> str:
+        return next((name for word, name in self.type_names.items() if word.casefold() in _words(taxon)), taxon)
+
+    def _is_type(self, label: str, sheets: Specimens) -> bool:
+        """Whether a label is one that a taxon would give, as on boxes that were detected and then corrected."""
+        return label in {self._type_of(taxon) for taxon in set(sheets.labels) if taxon}
+
+    def _is_hybrid(self, taxon: str) -> bool:
+        return "×" in taxon or any(word.casefold() in _words(taxon) for word in ("x", *self.hybrids))
+
+
+def _words(taxon: str) -> list[str]:
+    return re.findall(r"[^\W_]+", taxon.casefold())
+
+
+def _among(labels: Array, listed: list[str]) -> Array:
+    wanted = {label.casefold() for label in listed}
+    return np.array([label.casefold() in wanted for label in labels], dtype=bool)
+
+
+def _with_taxa(sheets: Specimens, own: list[list[Annotation]]) -> Specimens:
+    """Taxa from the annotations where the folders give none. With fewer than two there is only a detector to train."""
+    target, labels = sheets.schema.target or "taxon", sheets.labels
+    labels = np.array([None if SPLIT_FOLDER.fullmatch(f"{label}/") else label for label in labels], dtype=object)
+    if len(set(labels) - {None}) < 2:
+        labels = clean_names(pd.Series([given[0].taxon if given else None for given in own], dtype=object))[
+            0
+        ].to_numpy()
+    named = len(set(labels) - {None}) > 1
+    if not named:
+        sheets.notes.append("The images do not come with two or more taxa, so only the detector is trained.")
+    sheets = sheets.add({target: labels if named else np.full(len(sheets), None)})
+    return replace(sheets, schema=sheets.schema.model_copy(update={"target": target if named else None}))
+
+
+def _with_split(sheets: Specimens, own: list[list[Annotation]]) -> Specimens:
+    """A column `split` from labels.csv, else from the authors' files or from folders named train, val and test."""
+    if column := find_column(sheets.table, "split"):
+        return sheets.add({"split": sheets[column]})
+    folders = (found[1].lower() if (found := SPLIT_FOLDER.search(file)) else None for file in sheets["file"])
+    split = [(given[0].split if given else None) or part for given, part in zip(own, folders, strict=True)]
+    return sheets.add({"split": np.array(split, dtype=object)}) if any(split) else sheets

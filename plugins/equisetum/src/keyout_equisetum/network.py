@@ -1,0 +1,84 @@
+"""What the two detectors' networks share."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from keyout import Array, KeyoutError, State
+
+from .boxes import Boxes
+from .crops import Sheet
+
+FLOOR = 0.02  # no lower score is reported
+IMAGENET_MEAN, IMAGENET_SPREAD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
+
+Target = tuple[Tensor, Tensor]  # an image's corners, and their positions among the types
+
+
+class Network(nn.Module):
+    def __init__(self, types: Sequence[str]) -> None:
+        super().__init__()
+        self.types = list(types)
+
+    def start_from_imagenet(self) -> None:
+        raise NotImplementedError
+
+    def loss(self, images: Tensor, targets: list[Target]) -> Tensor:
+        raise NotImplementedError
+
+    def candidates(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The corners, types and scores of what is found in a batch of one image."""
+        raise NotImplementedError
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def place(self, device: str) -> "Network":
+        return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def fast_arithmetic(self) -> AbstractContextManager:
+        """16-bit arithmetic where the hardware has it, which doubles the speed. Emulated, it would be far slower."""
+        kind = self.device.type
+        native = torch.cuda.is_bf16_supported(False) if kind == "cuda" else torch.cpu._is_avx512_bf16_supported()
+        return torch.autocast(kind, torch.bfloat16, enabled=native and kind != "mps")
+
+    def loss_on(self, crops: Sequence[Sheet]) -> Tensor:
+        def target(boxes: Boxes) -> Target:
+            types = torch.tensor([self.types.index(name) for name in boxes.types], dtype=torch.long)
+            return torch.from_numpy(boxes.corners).float().to(self.device), types.to(self.device)
+
+        with self.fast_arithmetic():
+            return self.loss(self._images([crop.pixels for crop in crops]), [target(crop.boxes) for crop in crops])
+
+    @torch.inference_mode()
+    def find(self, pixels: Array) -> Boxes:
+        corners, types, scores = (part.cpu().numpy() for part in self.candidates(self._images([pixels])))
+        return Boxes(corners.astype(float), np.array(self.types, dtype=object)[types], scores.astype(float))
+
+    def arrays(self) -> State:
+        return {name: tensor.cpu().contiguous().numpy() for name, tensor in self.state_dict().items()}
+
+    def restore(self, arrays: State) -> None:
+        self.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+
+    def _images(self, pixels: list[Array]) -> Tensor:
+        images = torch.from_numpy(np.stack(pixels)).to(self.device).float()
+        images.sub_(images.new_tensor(IMAGENET_MEAN)).div_(images.new_tensor(IMAGENET_SPREAD))
+        return images.permute(0, 3, 1, 2)
+
+
+def imagenet_weights(repository: str, revision: str) -> dict[str, Tensor]:
+    """Weights from Hugging Face, which keeps them in its cache after the first download."""
+    from huggingface_hub import hf_hub_download
+    from safetensors.torch import load_file
+
+    try:
+        return load_file(hf_hub_download(repository, "model.safetensors", revision=revision))
+    except OSError as error:
+        raise KeyoutError(
+            f"Cannot download {repository} from Hugging Face. Connect to the internet once, or use --recipe offline."
+        ) from error

@@ -1,0 +1,45 @@
+"""Boxes drawn on a sheet, as in the paper's figure 2."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from keyout import Array, Photo
+
+from .boxes import Boxes
+
+COLOURS = ("#d7191c", "#1f5fd6", "#e08200", "#9c27b0", "#00868b", "#6d4c41", "#e0409a", "#444444")
+ANNOTATED = "#00a81c"
+DASH = 5
+
+
+def colour(kind: str, types: Sequence[str]) -> str:
+    return COLOURS[list(types).index(kind) % len(COLOURS)]
+
+
+def overlay(photo: Photo, parts: Boxes, types: Sequence[str], annotated: Boxes | None = None) -> Array:
+    """Found boxes are solid and marked with their type and ten times their score. Annotated ones are dashed."""
+    from matplotlib.font_manager import findfont
+
+    image = Image.fromarray(photo.pixels)
+    pen, width = ImageDraw.Draw(image), max(1, round(max(image.size) / 700))
+    for left, top, right, bottom in (annotated or Boxes.of()).scaled(photo.zoom).corners:
+        for start, end in pairwise(np.array([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)])):
+            points = np.linspace(start, end, 2 * max(1, int(np.abs(end - start).max() / DASH / 2)) + 2)
+            for dash in points.reshape(-1, 4):
+                pen.line(dash.tolist(), ANNOTATED, width)
+    parts = parts.scaled(photo.zoom)
+    font = ImageFont.truetype(findfont("DejaVu Sans"), 4 + 4 * width)
+    for corners, kind, score in zip(parts.corners.tolist(), parts.types, parts.scores, strict=True):
+        ink = colour(kind, types)
+        pen.rectangle(corners, outline=ink, width=width)
+        mark = f"{kind} {score * 10:.0f}"
+        # On small boxes a long name would hide the neighbours: the colour gives the type.
+        mark = mark if font.getlength(mark) < 1.5 * (corners[2] - corners[0]) + 3 * font.size else mark.split()[-1]
+        pen.text((corners[0], corners[1] - 1), mark, ink, font, "ld", stroke_width=1, stroke_fill="white")
+    for line, kind in enumerate(types):
+        place = (font.size, font.size * (1 + 1.3 * line))
+        pen.text(place, kind, colour(kind, types), font, stroke_width=2, stroke_fill="white")
+    return np.array(image)

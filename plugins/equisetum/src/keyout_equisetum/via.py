@@ -1,0 +1,117 @@
+"""The files of the VGG Image Annotator (VIA), versions 1 and 2."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from keyout import KeyoutError, find_column, read_table, read_text
+
+from .boxes import Boxes
+
+USUAL = ("type", "label", "class", "name", "category", "part")  # attributes that hold a box's type
+
+Json = dict[str, Any]
+
+
+def read_csv(path: Path) -> list[Json] | None:
+    """A CSV export in the shape of a JSON one, or None for any other table."""
+    if "region_shape_attributes" not in read_text(path)[:2000].lower():
+        return None
+    headers = ("filename", "file_size", "region_shape_attributes", "region_attributes")
+    table = read_table(path, known=headers)
+    cells = table.reindex(columns=[find_column(table, header) or header for header in headers]).fillna("")
+    images: dict[tuple[str, str], Json] = {}
+    for row, name, size, shape, attributes in cells.itertuples():
+        regions = images.setdefault((name, size), {"filename": name, "regions": []})["regions"]
+        try:
+            if shape := json.loads(shape or "{}"):
+                regions.append({"shape_attributes": shape, "region_attributes": json.loads(attributes or "{}")})
+        except ValueError as error:
+            raise ValueError(f"row {row} does not hold a region as VIA writes it") from error
+    return list(images.values())
+
+
+def read_boxes(path: Path, images: list[Json], attribute: str | None) -> list[Boxes]:
+    regions = [list(own.values()) if isinstance(own := image["regions"], dict) else own for image in images]
+    values = [[_attributes(region) for region in own] for own in regions]
+    key = _type_attribute(path, [one for own in values for one in own], attribute)
+    return [
+        Boxes.of((_corners(region["shape_attributes"]) for region in own), (one.get(key, "") for one in attributes))
+        for own, attributes in zip(regions, values, strict=True)
+    ]
+
+
+def _attributes(region: Json) -> dict[str, str]:
+    """Each attribute that has a value, as text. A checkbox gives the options that are ticked."""
+    texts = {
+        key: "+".join(sorted(filter(value.get, value))) if isinstance(value, dict) else str(value).strip()
+        for key, value in region.get("region_attributes", {}).items()
+        if value is not None
+    }
+    return {key: text for key, text in texts.items() if text}
+
+
+def _type_attribute(path: Path, regions: list[dict[str, str]], wanted: str | None) -> str:
+    """The attribute that was asked for, else the only one that can be meant."""
+    keys = sorted({key for region in regions for key in region})
+    if wanted in keys or not keys:
+        return wanted or ""
+    usual = [key for key in keys if key.lower() in USUAL]
+    varied = [key for key in usual or keys if len({region.get(key) for region in regions}) > 1]
+    for choice in (usual, keys, varied):
+        if len(choice) == 1 and not wanted:
+            return choice[0]
+    raise KeyoutError(
+        f"{path}: its boxes have the attributes {', '.join(keys)}. Say which holds their type: --set attribute=NAME."
+    )
+
+
+def _corners(shape: Json) -> list[float]:
+    """The upright box around a shape."""
+    if shape["name"] == "rect":
+        points = np.cumsum(np.array([[shape["x"], shape["y"]], [shape["width"], shape["height"]]], dtype=float), axis=0)
+    elif shape["name"] in ("polygon", "polyline"):
+        points = np.array([shape["all_points_x"], shape["all_points_y"]], dtype=float).T
+    else:  # an ellipse, a circle or a point
+        rx, ry = (float(shape.get(key, shape.get("r", 0))) for key in ("rx", "ry"))
+        cos, sin = np.cos(shape.get("theta", 0)), np.sin(shape.get("theta", 0))
+        reach = np.hypot([rx * cos, rx * sin], [ry * sin, ry * cos])
+        points = np.array([shape["cx"], shape["cy"]], dtype=float) + np.outer([-1, 1], reach)
+    return [*points.min(axis=0), *points.max(axis=0)]
+
+
+def project(name: str, paths: Sequence[Path], found: Sequence[Boxes], types: Sequence[str]) -> Json:
+    """A VIA 2 project that finds its images when it is opened on this computer."""
+    folder = Path(os.path.commonpath([path.absolute().parent for path in paths]))
+    images = {}
+    for path, boxes in zip(paths, found, strict=True):
+        regions = [
+            {
+                "shape_attributes": {"name": "rect", "x": x, "y": y, "width": right - x, "height": bottom - y},
+                "region_attributes": {"type": kind, "score": f"{score:.2f}"},
+            }
+            for (x, y, right, bottom), kind, score in zip(
+                boxes.corners.round().astype(int).tolist(), boxes.types, boxes.scores, strict=True
+            )
+        ]
+        file, size = path.absolute().relative_to(folder).as_posix(), path.stat().st_size
+        images[f"{file}{size}"] = {"filename": file, "size": size, "regions": regions, "file_attributes": {}}
+    choice = {"type": "dropdown", "description": "", "options": {kind: kind for kind in types}, "default_options": {}}
+    return {
+        "_via_settings": {
+            "ui": {"image": {"region_label": "type", "region_color": "type"}},
+            "core": {"default_filepath": f"{folder.as_uri()}/"},
+            "project": {"name": name},
+        },
+        "_via_img_metadata": images,
+        "_via_attributes": {
+            "region": {"type": choice, "score": {"type": "text", "description": "", "default_value": ""}},
+            "file": {},
+        },
+        "_via_data_format_version": "2.0.10",
+        "_via_image_id_list": list(images),
+    }
