@@ -2,6 +2,11 @@ from .arrays import Array as Array
 from .arrays import State as State
 from .builtin.image_folder import ImageFolder as ImageFolder
 from .builtin.table_loader import TableLoader as TableLoader
+from .cli.options import Data as Data
+from .cli.options import Device as Device
+from .cli.options import IdentifierName as IdentifierName
+from .cli.options import Json as Json
+from .cli.options import Seed as Seed
 from .cli.show import show_json as show_json
 from .cli.show import show_note as show_note
 from .cli.show import show_table as show_table
@@ -10,6 +15,8 @@ from .components import Context as Context
 from .components import Encoder as Encoder
 from .components import Loader as Loader
 from .components import Model as Model
+from .conformance import Finding as Finding
+from .conformance import check_recipe as check_recipe
 from .determinations import Determinations as Determinations
 from .determinations import softmax as softmax
 from .errors import KeyoutError as KeyoutError
@@ -23,6 +30,7 @@ from .images import image_size as image_size
 from .images import read_image as read_image
 from .metrics import Metric as Metric
 from .metrics import Outcome as Outcome
+from .output import check_table_path as check_table_path
 from .output import plain as plain
 from .output import write_table as write_table
 from .progress import track as track
@@ -41,11 +49,16 @@ from .specimens import Specimens as Specimens
 from .splits import inner_folds as inner_folds
 from .study import RecipeSpec as RecipeSpec
 from .study import Study as Study
+from .verbs.checking import check as check
+from .verbs.creating import new as new
 from .verbs.describing import info as info
 from .verbs.describing import list as list
 from .verbs.identifying import identify as identify
 from .verbs.identifying import open_identifier as open_identifier
+from .verbs.installing import install as install
+from .verbs.installing import uninstall as uninstall
 from .verbs.job import Job as Job
+from .verbs.packing import pack as pack
 from .verbs.running import Run as Run
 from .verbs.running import run as run
 from .verbs.training import train as train

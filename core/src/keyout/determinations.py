@@ -21,13 +21,14 @@ class Determinations:
 
     `columns` holds whatever else a model has to say about each specimen. The core knows these:
     `reason` (text makes the verdict "unknown"), `flags` (a tuple of remarks), `verdict` (where it is not simply
-    the likeliest taxon), `strangeness` (higher for less typical specimens, on any scale) and `novelty`.
+    the likeliest taxon), `strangeness` (how untypical, roughly in standard deviations) and `novelty`.
     """
 
     taxa: list[str]
     probabilities: Array  # a row of NaN offers no candidates
     shortlist: Array | None = None
     columns: dict[str, Array] = field(default_factory=dict)
+    evidence: Array | None = None  # log-scores by specimen, line of evidence and taxon, for `calibrated` to weigh
 
     def __len__(self) -> int:
         return len(self.probabilities)
@@ -43,6 +44,8 @@ class Determinations:
     @property
     def first(self) -> Array:
         """The likeliest taxon, or None where no candidate is offered."""
+        if not self.taxa:
+            return np.full(len(self), None)
         best = np.nan_to_num(self.probabilities, nan=-1).argmax(axis=1)
         return np.where(self.offered, np.array(self.taxa, dtype=object)[best], np.array(None))
 
@@ -59,6 +62,8 @@ class Determinations:
 
     def over(self, taxa: Sequence[str]) -> "Determinations":
         """The same answers with a column for each of `taxa`. Those that the model never met get no probability."""
+        if list(taxa) == self.taxa:
+            return self
         positions = pd.Index(self.taxa).get_indexer(pd.Index(taxa))
         unmet = np.where(self.offered, 0.0, np.nan)[:, None]
         probabilities = np.hstack([self.probabilities, unmet])[:, positions]
@@ -72,6 +77,8 @@ class Determinations:
 
     @staticmethod
     def join(parts: Sequence["Determinations"]) -> "Determinations":
+        if len(parts) == 1:
+            return parts[0]
         taxa = sorted({taxon for part in parts for taxon in part.taxa})
         parts = [part.over(taxa) for part in parts]
         shortlists = [part.shortlist for part in parts if part.shortlist is not None]

@@ -37,6 +37,16 @@ class Identifier:
         except (KeyError, TypeError, ValueError) as error:
             raise KeyoutError(f"{path} is not a complete identifier. Get a fresh copy.") from error
 
+    def simulate(self, count: int, seed: int = 0) -> Specimens:
+        """Made-up specimens of its taxa, labelled as simulated, if its recipe describes them (`profiles` does)."""
+        for component in self.recipe.components():
+            if hasattr(component, "simulate"):
+                specimens: Specimens = component.simulate(self.schema, count, seed)
+                return specimens.add(
+                    {rank: list(map(above.get, specimens.labels)) for rank, above in self.lineage.items()}
+                )
+        raise KeyoutError("This identifier's recipe cannot simulate specimens.")
+
     def determine(
         self, specimens: Specimens, context: Context, top: int = 5, explain: bool = False
     ) -> Iterator[dict[str, Any]]:

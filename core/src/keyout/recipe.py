@@ -31,6 +31,8 @@ class Recipe:
     def fit(self, specimens: Specimens, context: Context) -> "Recipe":
         for encoder in self.encoders:
             specimens = encoder.fit(_usable(specimens), context)
+        if self.encoders and specimens.schema.target is None:
+            self.model = None  # with nothing to name, the encoders stand alone
         if self.model:
             self.model.fit(_usable(specimens), context)
         return self

@@ -1,6 +1,6 @@
 """Determinations in the fixed shape that `identify --json` prints."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -71,23 +71,25 @@ def _clear_rank(above: dict[str, list[dict[str, Any]]]) -> list[str]:
     return []
 
 
-def write_records(determinations: Iterable[dict[str, Any]], path: Path, top: int) -> None:
-    """Whole in a JSON file, and a row for each in a spreadsheet."""
+def write_records(determinations: Iterable[dict[str, Any]], path: Path, about: Mapping[str, Any]) -> None:
+    """Whole in a JSON file, and a row for each in a spreadsheet. `about` has the study's `wording` and `notice`."""
     check_table_path(path)
     whole = path.suffix.lower() in (".json", ".jsonl")
-    write_table(pd.DataFrame(record if whole else flatten(record, top) for record in determinations), path)
+    write_table(pd.DataFrame(record if whole else flatten(record, about) for record in determinations), path)
 
 
-def flatten(record: dict[str, Any], top: int) -> dict[str, Any]:
-    """A determination as a spreadsheet row."""
-    row = {"id": record["id"], "verdict": record["verdict"] or (None if record["error"] else "unknown")}
-    row |= {"reason": record["reason"], "shortlist": "; ".join(record["shortlist"] or [])}
-    row |= {"novelty": record["novelty"], "flags": "; ".join(record["flags"])}
-    row |= {"simulated": record["simulated"], "error": record["error"]}
-    for place, candidate in enumerate(record["candidates"][:top], 1):
-        row |= {f"candidate_{place}": candidate["taxon"], f"probability_{place}": candidate["probability"]}
+def flatten(record: dict[str, Any], about: Mapping[str, Any]) -> dict[str, Any]:
+    """A determination as a spreadsheet row. Where a bare taxon would mislead, only the study's wording appears."""
+    wording, verdict = about["wording"], record["verdict"]
+    row = {"id": record["id"], "verdict": wording.get(verdict, verdict) or (None if record["error"] else "unknown")}
+    row["reason"] = record["reason"]
+    if not wording:
+        row |= {"shortlist": "; ".join(record["shortlist"] or []), "novelty": record["novelty"]}
+        for place, candidate in enumerate(record["candidates"], 1):
+            row |= {f"candidate_{place}": candidate["taxon"], f"probability_{place}": candidate["probability"]}
     for rank, (best, *_) in (record["ranks"] or {}).items():
         row |= {rank: best["taxon"], f"{rank}_probability": best["probability"]}
     if record["why"] is not None:
         row |= {"next": "; ".join(record["next"] or []), "why": " ".join(reason["text"] for reason in record["why"])}
-    return row
+    row |= {"flags": "; ".join(record["flags"]), "simulated": record["simulated"], "error": record["error"]}
+    return row | ({"notice": " ".join(about["notice"].split())} if about["notice"] else {})

@@ -78,6 +78,8 @@ class Study(Schema):
     splits: dict[str, SplitSpec] = {}
     split: str | None = None
     metrics: list[str] = ["usual"]
+    check: dict[str, Any] = {}  # settings of components that shorten training for `keyout check`
+    resources: list[str] = []  # patterns of files that its code needs, which `keyout pack` always carries
 
     @model_validator(mode="after")
     def _check_recipes(self) -> Self:

@@ -1,35 +1,161 @@
 """The one wrapper that gives any recipe calibrated probabilities, a shortlist and novelty."""
 
-import numpy as np
+from collections.abc import Iterator
+from typing import Any
 
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from ..arrays import Array, State
 from ..components import Context, Model
-from ..determinations import Determinations, softmax
+from ..determinations import Determinations
+from ..progress import track
+from ..recipe import Recipe
 from ..specimens import Specimens
 from ..splits import inner_folds
 from ..study import RecipeSpec
+from . import blending, scope
+from .weighing import weigh_characters
+
+BANDS = np.array([0.15, 0.4, 0.65])  # of the share of characters missing; each band has its own shortlist and novelty
+ENOUGH = 100  # held-out specimens for a band to stand alone
+HELD_OUT = 4000  # more than this would not change the weights
+ALWAYS_LISTED, HOPELESS = 0.2, 0.05  # probabilities
+TOO_NOVEL = 0.995
+CELLS_AT_ONCE = 8_000_000
+DOUBT = 1.0
 
 
 class Calibrated(Model):
-    recipes: list[str | RecipeSpec] = ["lda"]
-    folds: int = 5
+    """Blends its recipes. All that it adds is learned from answers for specimens that they had not seen."""
+
+    recipes: list[str | RecipeSpec] = Field(default=["profiles", "masked_net"], min_length=1)
+    folds: int = Field(default=5, ge=2)
+    coverage: float = Field(default=0.95, gt=0, lt=1)  # how often the shortlist holds the right taxon
 
     def fit(self, specimens: Specimens, context: Context) -> None:
-        taxa, y = specimens.classes()
+        self.state = {"taxa": specimens.classes()[0], "scope": scope.learn_scope(specimens)}
         folds = inner_folds(specimens, self.folds, context.seed)
-        parts = [context.fit(self.recipes[0], specimens.take(a)).predict(specimens.take(b), context) for a, b in folds]
-        held, y = Determinations.join(parts).over(taxa), y[np.concatenate([b for _, b in folds])]
-        logs, powers = np.log(held.probabilities + 1e-30), np.geomspace(0.02, 8, 60)
-        power = max(powers, key=lambda power: np.log(softmax(power * logs)[np.arange(len(y)), y] + 1e-9).sum())
-        chance = softmax(power * logs)[np.arange(len(y)), y]
-        self.state = {
-            "power": power,
-            "cut": np.quantile(chance, 0.04),
-            "recipe": context.fit(self.recipes[0], specimens),
+        folds = folds[: np.searchsorted(np.cumsum([len(test) for _, test in folds]), HELD_OUT) + 1]
+        parts = []
+        for train, test in track(folds, "Calibrating"):
+            recipes = [context.fit(recipe, specimens.take(train)) for recipe in self.recipes]
+            parts += self._held_out(recipes, specimens.take(test), context)
+        self.state["recipes"] = [context.fit(recipe, specimens) for recipe in self.recipes]
+        self.state |= self._calibrate(parts, specimens)
+
+    def _held_out(self, recipes: list[Recipe], specimens: Specimens, context: Context) -> Iterator[State]:
+        """The lines of evidence for test rows as they are and, if they have written characters, with some hidden."""
+        generator = np.random.default_rng([context.seed, len(specimens)])
+        specimens = specimens.take(np.sort(generator.permutation(len(specimens))[:HELD_OUT]))
+        versions = [specimens] if specimens.schema.names("vector") else [specimens, _thinned(specimens, generator)]
+        for version in versions:
+            for batch in self._batches(version):
+                answers = [recipe.predict(batch, context) for recipe in recipes]
+                y = pd.Index(answers[0].taxa).get_indexer(batch.labels)
+                lines = blending.contenders(
+                    blending.lines_of([one.over(answers[0].taxa) for one in answers]), y, len(recipes)
+                )
+                part = {"lines": lines, "missing": scope.missing_share(batch, self.state["scope"])}
+                part |= {"strangeness": _strangeness(answers), "whole": np.full(len(batch), version is specimens)}
+                yield {name: values[answers[0].offered & (y >= 0)] for name, values in part.items()}
+
+    def _calibrate(self, parts: list[State], specimens: Specimens) -> State:
+        recipes = len(self.recipes)
+        if not parts:  # no taxon has two specimens, so nothing can be checked
+            return {"weights": np.array([[0.5 / recipes] * recipes, [0] * recipes]), "bands": None}
+        # A fold may lack a rare character or taxon. Then only the recipes' own answers can be weighed.
+        whole = blending.lines_of([recipe.predict(specimens.take([0]), Context()) for recipe in self.state["recipes"]])
+        count = whole.shape[1] if all(part["lines"].shape[1] == whole.shape[1] for part in parts) else recipes
+        rivals = min(part["lines"].shape[2] for part in parts)
+        lines = np.concatenate([part.pop("lines")[:, :count, :rivals] for part in parts])
+        held = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        groups = specimens.groups
+        independent = 1 if groups is None else len(set(groups)) / len(groups)
+        weights = blending.fit_weights(lines, held["missing"], recipes, independent)
+        p = blending.blend(lines, weights, held["missing"])
+        oddness = _oddness(held["strangeness"], p)
+        bands, band = [], np.digitize(held["missing"], BANDS)
+        for number in range(len(BANDS) + 1):
+            rows = band == number if (band == number).sum() >= ENOUGH else np.ones(len(band), dtype=bool)
+            chances = np.sort(np.append(p[rows, 0], 0))
+            # Split conformal prediction: the right taxon falls below this cut no more often than is allowed.
+            cut = min(chances[int((1 - self.coverage) * len(chances))], ALWAYS_LISTED)
+            bands.append(
+                {"cut": cut, "oddness": np.quantile(oddness[rows], np.linspace(0, 1, 401)), "count": rows.sum()}
+            )
+        place = (p[held["whole"]] > p[held["whole"], :1]).sum(axis=1) + 1
+        by = "at random" if groups is None else f"by {specimens.schema.group} where possible"
+        method = (
+            f"{self.folds}-fold cross-validation within the training data, {by}; the blend was fitted on the same folds"
+        )
+        return {
+            "weights": weights,
+            "bands": bands,
+            "scores": {"method": method, "top1": (place == 1).mean(), "top3": (place <= 3).mean()},
         }
 
     def predict(self, specimens: Specimens, context: Context) -> Determinations:
-        inner = self.state["recipe"].predict(specimens, context)
-        p = softmax(self.state["power"] * np.log(inner.probabilities + 1e-30))
-        return Determinations(
-            inner.taxa, p, p >= np.minimum(self.state["cut"], p.max(axis=1, keepdims=True)), inner.columns
-        )
+        return Determinations.join([self._predict(batch, context) for batch in self._batches(specimens)])
+
+    def _predict(self, specimens: Specimens, context: Context) -> Determinations:
+        taxa, seen, bands = self.state["taxa"], self.state["scope"], self.state["bands"]
+        specimens = scope.without_unseen_states(specimens.add({"flags": [()] * len(specimens)}), seen)
+        answers = [recipe.predict(specimens, context).over(taxa) for recipe in self.state["recipes"]]
+        missing, weights = scope.missing_share(specimens, seen), self.state["weights"]
+        p = blending.blend(blending.lines_of(answers)[:, : weights.shape[1]], weights, missing)
+        p[~answers[0].offered] = np.nan
+        cut, novelty, too_novel = np.zeros(len(p)), np.full(len(p), np.nan), np.zeros(len(p), dtype=bool)
+        oddness = _oddness(_strangeness(answers), p)
+        for number, band in enumerate(bands or []):
+            rows, known = np.digitize(missing, BANDS) == number, band["oddness"]
+            cut[rows] = band["cut"]
+            novelty[rows] = np.interp(oddness[rows], known, np.linspace(0, 1, len(known)))
+            # With few known specimens, being stranger than all of them is not yet much.
+            margin = (known[-1] - np.median(known)) * min(ENOUGH / 4 / band["count"], 1)
+            too_novel[rows] = oddness[rows] > np.quantile(known, TOO_NOVEL) + margin
+        reasons = scope.beyond_scope(specimens, seen)
+        inner = answers[0].column("reason")
+        reasons = np.where(pd.isna(reasons), inner, reasons)
+        reasons[pd.isna(reasons) & too_novel] = "too novel: it is unlike every known taxon"
+        reasons[pd.isna(reasons) & (p.max(axis=1) < HOPELESS)] = "too little to go on: no taxon stands out"
+        flags = specimens.flag(scope.outside_range(specimens, seen, taxa, p.argmax(axis=1)))["flags"]
+        columns = answers[0].columns | {"reason": reasons, "novelty": novelty}
+        columns["flags"] = np.fromiter(map(tuple.__add__, answers[0].columns["flags"], flags), dtype=object)
+        columns.pop("verdict", None)
+        return Determinations(taxa, p, p >= np.minimum(cut, p.max(axis=1))[:, None], columns)
+
+    def _batches(self, specimens: Specimens) -> Iterator[Specimens]:
+        """Few enough rows at a time that their evidence stays small."""
+        lines = 2 * len(specimens.schema.characters) + 10
+        size = max(CELLS_AT_ONCE // (lines * len(self.state["taxa"])), 16)
+        return (specimens.take(slice(start, start + size)) for start in range(0, len(specimens), size))
+
+    def explain(self, specimen: Specimens, answer: Determinations, context: Context) -> dict[str, Any]:
+        explanation: dict[str, Any] = self.state["recipes"][0].explain(specimen, answer, context)
+        if explanation.get("why") and len(answer.taxa) > 1:
+            explanation["why"] = weigh_characters(
+                explanation["why"], specimen, lambda rows: self.predict(rows, context)
+            )
+        return explanation
+
+
+def _thinned(specimens: Specimens, generator: np.random.Generator) -> Specimens:
+    """The same specimens, each with its own share of characters hidden."""
+    hidden = specimens.observed()
+    hidden[:] = generator.random(hidden.shape) < generator.uniform(0.1, 0.85, (len(hidden), 1))
+    for name, character in specimens.schema.characters.items():
+        if character.ratio and set(character.ratio) <= set(hidden):  # it would be worked out again
+            hidden[name] &= hidden[list(character.ratio)].any(axis=1)
+    return specimens.hide(hidden)
+
+
+def _strangeness(answers: list[Determinations]) -> Array:
+    given = (one.columns["strangeness"] for one in answers if "strangeness" in one.columns)
+    return next(given, np.zeros(len(answers[0]))).astype(float)
+
+
+def _oddness(strangeness: Array, p: Array) -> Array:
+    """A taxon that was never seen either fits none of the known ones, or falls between several."""
+    return strangeness + DOUBT * np.log(1.02 - p.max(axis=1))

@@ -38,12 +38,20 @@ class Classical(Model):
         spread = seen.std(axis=0).filled(0)
         scale = np.where((spread > 1e-12) & self.standardise, spread, 1.0)
         self.state |= {"centre": seen.mean(axis=0).filled(0), "scale": scale}
-        self.state |= self.learn(self._scaled(x), y, context.seed)
+        x = self._scaled(x)
+        means = _means(x, y)
+        self.state |= {"centres": means.astype(np.float32), "radius": np.sqrt(((x - means[y]) ** 2).sum(axis=1).mean())}
+        self.state |= self.learn(x, y, context.seed)
 
     def predict(self, specimens: Specimens, context: Context) -> Determinations:
         x = self._features(specimens)
         reasons = np.where(np.isnan(x).all(axis=1), "too little to go on: no character is given", np.array(None))
-        return Determinations(self.state["taxa"], self.probabilities(self._scaled(x)), columns={"reason": reasons})
+        x = self._scaled(x)
+        probabilities = self.probabilities(x)
+        away = np.linalg.norm(x - self.state["centres"][probabilities.argmax(axis=1)], axis=1)
+        # Distances to a taxon's centre vary by about a sixth, so this is roughly in standard deviations.
+        columns = {"reason": reasons, "strangeness": 6 * (away / (self.state["radius"] + 1e-9) - 1)}
+        return Determinations(self.state["taxa"], probabilities, columns=columns)
 
     def _features(self, specimens: Specimens) -> Array:
         numbers, kinds = self.state["numbers"], specimens.schema.characters

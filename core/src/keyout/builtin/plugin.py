@@ -15,9 +15,13 @@ def keyout_loaders() -> dict[str, type[Loader]]:
 def keyout_models() -> dict[str, type[Model]]:
     from . import classical
     from .calibrated import Calibrated
+    from .characters.net import Net
+    from .characters.profiles import Profiles
 
     return {
         "calibrated": Calibrated,
+        "profiles": Profiles,
+        "masked_net": Net,
         "lda": classical.Lda,
         "qda": classical.Qda,
         "logistic": classical.Logistic,

@@ -68,7 +68,7 @@ def identify(
         records = track(records, "Identifying", len(specimens))
     if output:
         records = list(records) if as_json else records
-        write_records(records, output, top)
+        write_records(records, output, identifier.about)
         show_note(f"Wrote {len(specimens)} determinations to {output}", "")
     if as_json:
         _print_json(records)

@@ -104,6 +104,7 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train on all of the data and save an identifier. With --split, test the recipe first and keep the scores."""
+    from ..components import Loader
     from ..verbs import training
 
     chosen = {"target": target, "seed": seed, "device": device, "time_limit": time_limit}
@@ -116,4 +117,6 @@ def train(
     if as_json:
         return show_json(identifier.about | {"file": str(output)})
     show_identifier(identifier.about)
-    show(f"\nSaved {output}. Use it with `keyout identify {output} ...`.")
+    own = f"`keyout {identifier.about['study']} --help` lists the commands that use it."
+    named = identifier.recipe.model and type(identifier.loader).forecast is Loader.forecast
+    show(f"\nSaved {output}. " + (f"Use it with `keyout identify {output} ...`." if named else own))

@@ -14,7 +14,7 @@ from ..specimens import Specimens
 from .columns import BLANKS, Problem, read_column
 from .dates import NO_DATE, read_dates
 from .names import clean_names
-from .numbers import coordinate, decimal_mark, measurement, pair, unit_factor
+from .numbers import altitude, coordinate, decimal_mark, measurement, pair, unit_factor
 from .states import state_reader
 from .tables import find_column, simplify
 
@@ -49,7 +49,7 @@ def columns_for(name: str, schema: Schema, table: pd.DataFrame) -> dict[str, str
     """The columns that hold a character, best first, each with the unit that its header names if that differs."""
     names, unit, found = [simplify(name) for name in _names(name, schema) if name], unit_of(name, schema), []
     for column in table.columns:
-        parts = _UNIT_IN_HEADER.fullmatch(column)
+        parts = _UNIT_IN_HEADER.fullmatch(re.sub(r"(?<=[a-z])(?:In)?([A-Z][a-z]+)$", r" \1", column))
         written_in = (parts[2] or parts[3]) if parts else ""
         factor = unit_factor(written_in, unit) if unit and written_in else None
         stem = simplify(column)
@@ -76,6 +76,11 @@ def read_specimens(table: pd.DataFrame, schema: Schema) -> tuple[Specimens, list
             mark = marks.get(column) or (min(agreed, key=str) if len(agreed) == 1 else None)
             values, found = _read(table[column], name, schema, mark, written_in)
             problems += found
+            if name in typed and schema.characters[name].kind == "states":
+                clash = pd.notna(typed[name]) & pd.notna(values) & (typed[name] != values)
+                problems += [
+                    Problem(row, column, f"disagrees with another column for {name}") for row in table.index[clash]
+                ]
             for part, new in zip(
                 schema.pairs.get(name, [name]), values.T if values.ndim > 1 else [values], strict=True
             ):
@@ -116,7 +121,7 @@ def _read(
             return read_dates(cells)
         case "latitude" | "longitude":
             return read_column(cells, partial(coordinate, kind=character.kind))
-    return read_column(cells, partial(measurement, **notation, large=character.kind == "altitude"))
+    return read_column(cells, partial(altitude if character.kind == "altitude" else measurement, **notation))
 
 
 def _roles(table: pd.DataFrame, schema: Schema) -> tuple[dict[str, Array], list[str]]:
@@ -145,6 +150,11 @@ def read_typed(values: dict[str, str], schema: Schema) -> Specimens:
     for column in table.columns:
         if column not in understood and column != find_column(table, *filter(None, ["id", schema.id])):
             raise unknown("character", column, names)
+    given = [
+        part for name in names for _ in columns_for(name, schema, table) for part in schema.pairs.get(name, [name])
+    ]
+    if twice := [name for name in given if given.count(name) > 1]:
+        raise KeyoutError(f"The character '{twice[0]}' is given twice. Keep one.")
     specimens, problems = read_specimens(table, schema)
     if problems:
         raise KeyoutError("\n".join(f"{column}: {text}." for _, column, text in problems))

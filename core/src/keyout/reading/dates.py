@@ -17,10 +17,10 @@ NO_DATE = np.datetime64("NaT", "s")
 _TIME = re.compile(r"[t ,]+(\d{1,2}):(\d\d)(?::\d\d(?:\.\d+)?)?\s*([ap]m)?\s*(?:z|utc|gmt)?\s*(?:[-+]\d\d:?\d*)?$")
 
 
-def parse_dates(cells: pd.Series, source: object) -> pd.Series:
+def parse_dates(cells: pd.Series, source: object, ignore: bool = False) -> pd.Series:
     """A column of text as timestamps in the clock time written, with NaT for blanks. The rest are refused together."""
     values, problems = read_dates(cells)
-    refuse(problems, source)
+    refuse([] if ignore else problems, source)
     return pd.Series(values, index=cells.index, name=cells.name)
 
 

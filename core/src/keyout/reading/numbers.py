@@ -42,11 +42,11 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
-def parse_numbers(cells: pd.Series, source: object) -> pd.Series:
-    """A column of text as floats, with NaN for blanks, -999 and -9999. Unreadable cells are refused together."""
+def parse_numbers(cells: pd.Series, source: object, ignore: bool = False) -> pd.Series:
+    """A column as floats, with NaN for blanks, -999 and -9999. Unreadable cells are refused together, or ignored."""
     mark = decimal_mark(cells.dropna().unique())
     values, problems = read_column(cells, lambda text: measurement(text, mark=mark))
-    refuse(problems, source)
+    refuse([] if ignore else problems, source)
     return pd.Series(values, index=cells.index, name=cells.name)
 
 
@@ -62,6 +62,14 @@ def measurement(text: str, unit: str = "", mark: str | None = None, written_in: 
     if len(values) > 1:
         raise Unreadable("holds more than one measurement; give each in its own column")
     return values[0] if values else math.nan
+
+
+def altitude(text: str, unit: str = "m", mark: str | None = None, written_in: str = "") -> float:
+    value = measurement(text, unit, mark, written_in, large=True)
+    metres = value * (unit_factor(unit, "m") or 1)
+    if metres < -11_000 or metres > 9_000:
+        raise Unreadable("is not an altitude on Earth")
+    return value
 
 
 def pair(text: str, unit: str = "", mark: str | None = None, written_in: str = "") -> tuple[float, float]:

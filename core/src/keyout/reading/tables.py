@@ -88,7 +88,9 @@ def _count(row: list[str]) -> int:
 
 
 def _frame(rows: dict[int, list[str]]) -> pd.DataFrame:
-    return pd.DataFrame([list(map(str.strip, row)) for row in rows.values()], index=list(rows), dtype=object).fillna("")
+    width = max(map(len, rows.values()), default=0)
+    cells = [[*map(str.strip, row), *[""] * (width - len(row))] for row in rows.values()]
+    return pd.DataFrame(cells, index=list(rows), dtype=object)
 
 
 def _named(table: pd.DataFrame, names: list[str], path: Path) -> pd.DataFrame:

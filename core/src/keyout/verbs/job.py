@@ -1,6 +1,7 @@
 """A study with the user's choices applied: what every verb that learns starts from."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -13,12 +14,14 @@ from .. import registry
 from ..arrays import Array
 from ..components import Context, Loader
 from ..errors import KeyoutError, unknown
+from ..recipe import Recipe
 from ..schema import WRITTEN
 from ..specimens import Specimens
 from ..splits import Split, make_split
-from ..study import DataSpec, Study
+from ..study import DataSpec, RecipeSpec, Study
 
 MAX_TAXA = 10_000
+GUARDED = {"guard", "wording", "notice", "characters", "ignore", "target", "loader", "name"}
 
 
 @dataclass
@@ -45,13 +48,13 @@ class Job:
         """
         plugin = registry.open_plugin(study)
         changes = {key: value for key, value in (settings or {}).items() if _in_manifest(key)}
-        if target:
+        if target and target != plugin.study.target:
             ranks, characters = plugin.study.ranks, plugin.study.model_dump()["characters"]
             characters.pop(target, None)
-            above = (
-                ranks[ranks.index(target) + 1 :] if target in ranks else ranks if target == plugin.study.target else []
-            )
+            above = ranks[ranks.index(target) + 1 :] if target in ranks else []
             changes = {"target": target, "ranks": above, "characters": characters} | changes
+        if plugin.study.guard and (locked := {key.partition(".")[0] for key in changes} & GUARDED):
+            raise KeyoutError(f"For safety, '{min(locked)}' cannot be changed in the study '{plugin.name}'.")
         manifest = plugin.study.changed(changes) if changes else plugin.study
         bare = {key: value for key, value in (settings or {}).items() if not _in_manifest(key)}
         context = Context(manifest, settings=bare, **options)
@@ -63,6 +66,8 @@ class Job:
                 )
                 raise KeyoutError(f"The study '{manifest.name}' ships no real data. Add --data PATH{named}.")
         if spec := manifest.data.get(str(data)):
+            if spec.path and not (plugin.folder / spec.path).exists():
+                raise KeyoutError(f"The study '{manifest.name}' came without its data. Use your own with --data PATH.")
             return Job(manifest, str(data), spec, plugin.folder / spec.path if spec.path else None, context)
         path = Path(data).expanduser()
         if not path.exists():
@@ -95,28 +100,41 @@ class Job:
         return pd.isna(self.specimens["error"]) & (determined | ~determined.any())
 
     def recipes(self, names: list[str] | None = None) -> list[str]:
-        """The recipes that were asked for, else those that suit the data."""
-        for name in names or []:
+        """The recipes that were asked for, else those that suit the data. Mistakes show now, not after training."""
+        names = list(dict.fromkeys(names or self.data.compare or self.study.compare))
+        for name in names:
             if name not in self.study.recipes:
                 raise unknown("recipe", name, self.study.recipes)
-        return list(dict.fromkeys(names or self.data.compare or self.study.compare))
+        self._build([*names], set())
+        for key in self.context.settings.keys() - self.context.used - type(self.loader).model_fields.keys():
+            raise KeyoutError(f"No component in use has a setting '{key}'. See `keyout info {self.study.name}`.")
+        return names
+
+    def _build(self, value: Any, seen: set[str]) -> None:
+        """Build every recipe that a setting may name, and those that their settings name in turn."""
+        if isinstance(value, list | dict):
+            for item in value.values() if isinstance(value, dict) else value:
+                self._build(item, seen)
+        elif isinstance(value, RecipeSpec) or (isinstance(value, str) and value not in seen and self._is_recipe(value)):
+            seen.add(str(value))
+            model = Recipe.build(value, self.context).model
+            self._build({key: item for key, item in model or () if key != "use"}, seen)
+
+    def _is_recipe(self, name: str) -> bool:
+        with suppress(KeyoutError):
+            return name in self.study.recipes or bool(registry.resolve("model", name, self.study))
+        return False
 
     def split(self, name: str | None = None) -> Split:
-        """The split that was asked for, else the study's own, else by group where the data have one."""
-        name = name or self.data.split or self.study.split
-        grouped = self.specimens.groups is not None
-        if name is None or (name == self.study.split and name in self.study.splits and self._lacks_groups(name)):
-            name = "group" if grouped else "kfold"
-        return make_split(name, self.study, self.specimens, self.usable, self.context.seed)
-
-    def _lacks_groups(self, name: str) -> bool:
-        spec = self.study.splits[name]
-        return spec.kind == "group" and not spec.column and self.specimens.groups is None
-
-    def check_settings(self) -> None:
-        """Once the components are built, a setting that none of them took is a mistake."""
-        for key in self.context.settings.keys() - self.context.used:
-            raise KeyoutError(f"No component in use has a setting '{key}'. See `keyout info {self.study.name}`.")
+        """The split that was asked for, else one that comes with the data, else the study's, else by any group."""
+        specimens = self.specimens
+        given = "split" in specimens.table and {"train", "test"} <= {str(cell).lower() for cell in specimens["split"]}
+        name = name or self.data.split or ("split" if given else None)
+        if name is None:
+            own = self.study.splits.get(self.study.split or "")
+            ungrouped = own is not None and own.kind == "group" and not own.column and specimens.groups is None
+            name = (None if ungrouped else self.study.split) or ("kfold" if specimens.groups is None else "group")
+        return make_split(name, self.study, specimens, self.usable, self.context.seed)
 
     def digest(self) -> str:
         """A hash of the labels, written characters and images, whatever form their files had."""

@@ -128,7 +128,6 @@ def run(
     names = job.recipes([recipes] if isinstance(recipes, str) else list(recipes))
     shared = job.split(split)
     finished = Run(job, shared, {name: evaluate(job, name, shared) for name in names})
-    job.check_settings()
     if out is not None:
         from ..report import write_report
 

@@ -43,8 +43,7 @@ def train(
 def make_identifier(job: Job, name: str, split: str | None = None) -> Identifier:
     study, specimens = job.study, job.specimens.take(job.usable)
     tested = job.split(split) if split else None
-    recipe = job.context.fit(_guarded(job, name), specimens)
-    job.check_settings()
+    recipe = job.context.fit(guarded(job, name), specimens)
     if tested:
         scores = {key: value["mean"] for key, value in evaluate(job, name, tested).scores.items()}
         scores["method"] = f"the split '{tested.name}' ({tested.description}); then trained on all specimens"
@@ -67,7 +66,7 @@ def make_identifier(job: Job, name: str, split: str | None = None) -> Identifier
     return Identifier(plain(about), _as_learned(specimens), specimens.lineage(), loader, recipe, job.specimens.notes)
 
 
-def _guarded(job: Job, name: str) -> RecipeSpec:
+def guarded(job: Job, name: str) -> RecipeSpec:
     """The recipe, inside the study's guard if it has one and is not there already."""
     study, spec = job.study, job.study.recipes[name]
     if not study.guard or not spec.model:

@@ -1,0 +1,1 @@
+"""The default model for tables of characters: taxon profiles and a small net, which `calibrated` blends."""

@@ -1,0 +1,134 @@
+"""A description of each taxon, from which any subset of characters can be weighed."""
+
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Array, State
+from ...components import Context, Model
+from ...determinations import Determinations, softmax
+from ...errors import KeyoutError
+from ...schema import Schema
+from ...specimens import Specimens
+from ..places import count_squares, place_names
+from . import advice, curves, shapes
+from .scales import coarse, learn_scales, parents_of, scaled
+from .simulation import simulate
+
+TOGETHER = 32  # more measurements than this are described in several blocks
+USUAL_CELLS = 32
+
+
+class Profiles(Model):
+    """A generative model. Its lines of evidence overlap, so each is discounted; `calibrated` learns by how much."""
+
+    def fit(self, specimens: Specimens, context: Context) -> None:
+        taxa, y = specimens.classes()
+        parents, scales = parents_of(specimens, taxa), learn_scales(specimens)
+        x = scaled(specimens, scales)
+        measured = np.flatnonzero([scale["kind"] == "measurement" for scale in scales.values()])
+        blocks = np.array_split(measured, -(-len(measured) // TOGETHER)) if len(measured) else []
+        fitted = [shapes.fit_shapes(x[:, at], y, parents) | {"at": at} for at in blocks]
+        bells = _bells(fitted)
+        stored = coarse(x, scales)
+        self.state = {"taxa": taxa, "counts": np.bincount(y), "scales": scales, "shapes": fitted, "states": {}}
+        self.state["curves"] = [
+            curves.fit_curve(x[:, at], stored[:, at], y, len(taxa), bells.get(at), scale["kind"] == "date")
+            for at, scale in enumerate(scales.values())
+        ]
+        for name in specimens.schema.names("states"):
+            if states := specimens.seen_states(name):
+                shown = specimens.states(name, states)
+                cells, often = np.unique(shown[~np.isnan(shown[:, 0])], axis=0, return_counts=True)
+                usual = cells[np.argsort(-often, kind="stable")[:USUAL_CELLS]].astype(np.float16)
+                chances = curves.fit_states(shown, y, parents)
+                self.state["states"][name] = {"states": states, "chances": chances, "usual": usual}
+        squares, counts = count_squares(specimens)
+        self.state["places"] = {"squares": squares, "counts": counts} if len(squares) > 1 else None
+        if not scales and not self.state["states"]:
+            raise KeyoutError("No character varies among these specimens, so there is nothing to learn from.")
+
+    def predict(self, specimens: Specimens, context: Context) -> Determinations:
+        state, x = self.state, scaled(specimens, self.state["scales"])
+        together = [shapes.score_shapes(x[:, block["at"]], block) for block in state["shapes"]]
+        shown = {name: specimens.states(name, one["states"]) for name, one in state["states"].items()}
+        states = [curves.score_states(shown[name], one["chances"]) for name, one in state["states"].items()]
+        alone, habitat = self._one_by_one(x, specimens)
+        bells = [
+            np.nan_to_num(shapes.log_student(((x[:, [at]] - mean) / spread).astype(np.float32) ** 2) - np.log(spread))
+            for at, (mean, spread) in _bells(state["shapes"]).items()
+        ]
+        prior = np.broadcast_to(np.log(state["counts"]).astype(np.float32), (len(x), len(state["taxa"])))
+        # Each kind of evidence, with the weight that it has before any is learned.
+        kinds = [
+            ([prior], 0.9),
+            ([logs for logs, _ in together], 0.6),
+            (alone, 1 / max(len(alone), 3)),
+            (bells, 0),
+            (states, 1 / np.sqrt(len(states) + 1)),
+            (habitat, 0.3),
+        ]
+        totals = [(sum(lines), weight) for lines, weight in kinds if lines]
+        evidence = [total for total, _ in totals] + [line for lines, _ in kinds if len(lines) > 1 for line in lines]
+        probabilities = softmax(sum(weight * np.asarray(total, dtype=float) for total, weight in totals))
+        strangeness = self._strangeness(x, together, shown, states, probabilities)
+        return Determinations(
+            state["taxa"],
+            probabilities,
+            None,
+            {"strangeness": strangeness},
+            np.stack(evidence, axis=1, dtype=np.float32),
+        )
+
+    def _one_by_one(self, x: Array, specimens: Specimens) -> tuple[list[Array], list[Array]]:
+        """The evidence of each measurement alone, and that of where and when the specimen was found."""
+        alone: list[Array] = []
+        habitat: list[Array] = []
+        placed = np.zeros(len(x), dtype=bool)
+        if known := self.state["places"]:
+            places = specimens.matrix(place_names(specimens))
+            habitat, placed = curves.score_places(places, **known), ~np.isnan(places).any(axis=1)
+        for values, scale, curve in zip(x.T, self.state["scales"].values(), self.state["curves"], strict=True):
+            if scale["kind"] in ("latitude", "longitude"):  # these speak alone only when the other is missing
+                values = np.where(placed, np.nan, values)
+            (alone if scale["kind"] == "measurement" else habitat).append(curves.score_curve(values, curve))
+        return alone, habitat
+
+    def _strangeness(
+        self, x: Array, together: list[tuple[Array, Array]], shown: dict[str, Array], states: list[Array], p: Array
+    ) -> Array:
+        """How badly a specimen fits the taxa that it is likeliest to be, in standard deviations."""
+        total = np.zeros(p.shape)
+        if together:
+            size = sum((~np.isnan(x[:, block["at"]])).sum(axis=1, keepdims=True) for block in self.state["shapes"])
+            total += shapes.misfit(np.sum([distances for _, distances in together], axis=0), np.asarray(size))
+        if states:
+            chances = [one["chances"] for one in self.state["states"].values()]
+            seen = np.column_stack([~np.isnan(matrix[:, 0]) for matrix in shown.values()]).astype(np.float32)
+            usual = np.stack([(c * np.log(c) + (1 - c) * np.log1p(-c)).sum(axis=1) for c in chances])
+            variance = np.stack([(c * (1 - c) * np.log(c / (1 - c)) ** 2).sum(axis=1) for c in chances])
+            total += STATES * (seen @ usual - sum(states)) / np.sqrt(seen @ variance + 1)
+        return (p * total).sum(axis=1)
+
+    def explain(self, specimen: Specimens, answer: Determinations, context: Context) -> dict[str, Any]:
+        probabilities = answer.over(self.state["taxa"]).probabilities[0]
+        return {
+            "next": advice.worth_observing(self.state, specimen, probabilities),
+            "why": advice.beside_ranges(self.state, specimen, probabilities),
+        }
+
+    def simulate(self, schema: Schema, count: int, seed: int) -> Specimens:
+        """Made-up specimens of the taxa, labelled as simulated."""
+        return simulate(self.state, schema, count, np.random.default_rng(seed))
+
+
+STATES = 0.6
+
+
+def _bells(blocks: list[State]) -> dict[int, tuple[Array, Array]]:
+    """Each measurement's mean and spread in every taxon, by its position among the numbers."""
+    return {
+        int(at): (block["means"][:, within], np.sqrt(block["covariances"][:, within, within]))
+        for block in blocks
+        for within, at in enumerate(block["at"])
+    }
