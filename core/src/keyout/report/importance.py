@@ -1,0 +1,68 @@
+"""How much each character matters to a recipe: the top-1 lost when it is shuffled among the test specimens."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..metrics import Outcome
+from ..recipe import Recipe
+from ..schema import WRITTEN
+from ..specimens import Specimens
+from ..verbs.running import Run
+
+FOLDS, ROWS, SHUFFLES, CHARACTERS = 5, 1000, 10, 200  # at most; ROWS are shared by the folds and shuffles
+
+
+def importance(run: Run, name: str) -> pd.DataFrame | None:
+    """A row for each character, most important first, with a 95% interval over the test specimens."""
+    outcomes = [outcome for folds in run.results[name].rounds for outcome in folds][:FOLDS]
+    generator = np.random.default_rng(run.job.context.seed)
+    losses: dict[str, list[Array]] = defaultdict(list)
+    for outcome in outcomes:
+        if outcome.recipe.model is None:
+            return None
+        recipe, specimens = _subject(run, outcome)
+        for label, lost in _losses(recipe, specimens, outcome, ROWS // len(outcomes), generator).items():
+            losses[label].append(lost)
+    if len(losses) < 2:
+        return None
+    each = [pd.Series(np.concatenate(parts)) for parts in losses.values()]
+    mean, reach = np.array([lost.mean() for lost in each]), 1.96 * np.array([lost.sem() for lost in each])
+    table = pd.DataFrame({"character": list(losses), "top1_lost": mean, "low": mean - reach, "high": mean + reach})
+    return table.sort_values("top1_lost", ascending=False, kind="stable", ignore_index=True)
+
+
+def _subject(run: Run, outcome: Outcome) -> tuple[Recipe, Specimens]:
+    """What to shuffle: the characters that the encoders worked out of images or histories, else those in the data."""
+    if outcome.training.schema.names("image", "object"):
+        return Recipe([], outcome.recipe.model), outcome.specimens
+    specimens, ids = run.job.specimens, run.job.specimens["id"]
+    folds = (fold for folds in run.split.rounds for fold in folds)
+    test = next(test for train, test in folds if np.array_equal(ids[train], outcome.training["id"]))
+    return outcome.recipe, specimens.take(test[pd.Index(ids[test]).isin(outcome.specimens["id"])])
+
+
+def _losses(
+    recipe: Recipe, specimens: Specimens, outcome: Outcome, budget: int, generator: np.random.Generator
+) -> dict[str, Array]:
+    """For each character, what each of a sample of the specimens loses on average."""
+    names = [name for name in specimens.schema.names(*WRITTEN, "vector") if specimens.table[name].notna().any()]
+    if not 2 <= len(names) <= CHARACTERS:
+        return {}
+    sample = specimens.take(generator.permutation(len(specimens))[:budget])
+    size = len(sample)
+    shuffles = min(budget // size, SHUFFLES)
+    copies = sample.take(np.tile(np.arange(size), shuffles))
+    order = np.concatenate([generator.permutation(size) for _ in range(shuffles)])
+
+    def right(rows: Specimens) -> Array:
+        first = recipe.predict(rows, outcome.context).first
+        return np.asarray((first == rows.labels).reshape(-1, size).mean(axis=0))
+
+    before = right(sample)
+    return {
+        specimens.schema.label(name): before - right(copies.add({name: sample.table[name].iloc[order]}))
+        for name in names
+    }
