@@ -14,23 +14,24 @@ TOP, WORST = 5, 15
 
 def predictions(run: Run) -> pd.DataFrame:
     """A row for each time that a recipe was tested on a specimen."""
+    about = run.job.study.model_dump(include={"wording", "notice"})
     return pd.DataFrame(
         {"recipe": name, "round": round_number, "fold": fold_number} | row
         for name, result in run.results.items()
         for round_number, folds in enumerate(result.rounds, 1)
         for fold_number, outcome in enumerate(folds, 1)
-        for row in _rows(outcome, run.job.specimens.simulated)
+        for row in _rows(outcome, run.job.specimens.simulated, about)
     )
 
 
-def _rows(outcome: Outcome, simulated: bool) -> list[dict[str, Any]]:
+def _rows(outcome: Outcome, simulated: bool, about: dict[str, Any]) -> list[dict[str, Any]]:
     ids, labels = outcome.specimens["id"], outcome.specimens.labels
     if not outcome.answers.taxa:  # a detector alone
         return [{"id": name, "label": label, "simulated": simulated} for name, label in zip(ids, labels, strict=True)]
     determinations = records(ids, outcome.answers, outcome.lineage, TOP, simulated)
     return [
         {"id": record["id"], "label": label, "right": record["verdict"] == label, "label_probability": chance}
-        | flatten(record, TOP)
+        | flatten(record, about)
         for record, label, chance in zip(determinations, labels, outcome.chance.round(6), strict=True)
     ]
 
