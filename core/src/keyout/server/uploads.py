@@ -1,0 +1,125 @@
+"""Naming what was uploaded. A file's own name is only ever text: the file is read under a name of ours."""
+
+import re
+import shutil
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import date
+from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from uuid import uuid4
+
+import pandas as pd
+from fastapi import UploadFile
+from PIL import Image
+
+from ..components import Context
+from ..errors import KeyoutError
+from ..identifier import Identifier
+from ..images import read_image
+from ..output import plain
+from ..reading.columns import Unreadable
+from ..reading.numbers import coordinate
+from ..recipe import Recipe
+from ..specimens import Specimens
+from ..verbs.identifying import read_source
+from .served import Served
+
+Record = dict[str, Any]
+PICTURE = 1400  # pixels along the longer side
+
+
+@dataclass
+class Upload:
+    path: Path
+    name: str
+
+    def reworded(self, value: Any) -> Any:
+        """A message, or a determination, with the user's name for the file in place of ours."""
+        match value:
+            case str():
+                return value.replace(str(self.path), self.name).replace(self.path.name, self.name)
+            case list():
+                return [self.reworded(item) for item in value]
+            case dict():
+                return value | {key: self.reworded(value[key]) for key in ("id", "error", "reason", "flags")}
+        return value
+
+
+@dataclass
+class Named:
+    """What came of one file."""
+
+    records: list[Record]
+    notes: list[str] = field(default_factory=list)
+    picture: str | None = None  # a data URI
+
+
+@contextmanager
+def received(file: UploadFile, suffix: str | None = None) -> Iterator[Upload]:
+    name = file.filename or "the file"
+    ending = re.search(r"\.[A-Za-z0-9]{1,5}\Z", name)
+    with TemporaryDirectory(prefix="keyout-") as folder:
+        upload = Upload(Path(folder, uuid4().hex + (suffix or (ending[0] if ending else ""))), name)
+        with upload.path.open("wb") as copy:
+            shutil.copyfileobj(file.file, copy)
+        try:
+            yield upload
+        except KeyoutError as error:
+            raise KeyoutError(upload.reworded(str(error))) from None
+
+
+def name_file(served: Served, file: UploadFile, context: Context, top: int, explain: bool, draw: bool = False) -> Named:
+    """The determinations for a table or for one image. With `draw`, an image comes back with what was found on it."""
+    identifier, images = served.require("characters", "images"), served.kind == "images"
+    # Images are told apart by their contents. This suffix keeps a loader from taking one for a list of paths.
+    with received(file, ".png" if images else None) as upload:
+        specimens, picture = read_source(identifier, upload.path, context), None
+        notes = specimens.notes
+        if images and draw:
+            specimens = identifier.recipe.encode(specimens, context)
+            picture = _picture(identifier, specimens, upload.path)
+            identifier = replace(identifier, recipe=Recipe([], identifier.recipe.model))  # not to encode twice
+            if identifier.recipe.model is None:
+                return Named([], upload.reworded([*notes, *filter(None, specimens["error"])]), picture)
+        records = list(identifier.determine(specimens, context, top, explain))
+        return Named(upload.reworded(records), upload.reworded(notes), picture)
+
+
+def _picture(identifier: Identifier, encoded: Specimens, path: Path) -> str | None:
+    if pd.notna(encoded["error"]).any():
+        return None
+    drawn = (encoder.picture(encoded) for encoder in reversed(identifier.recipe.encoders))
+    pixels = next((pixels for pixels in drawn if pixels is not None), None)
+    image, jpeg = Image.fromarray(read_image(path, PICTURE).pixels if pixels is None else pixels), BytesIO()
+    image.thumbnail((PICTURE, PICTURE))
+    image.save(jpeg, "JPEG", quality=88)
+    return f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}"
+
+
+def forecast(
+    served: Served, file: UploadFile | None, latitude: str, longitude: str, start: date | None, days: int | None
+) -> list[Record]:
+    """The loader's forecast from a file, or for a place."""
+    identifier, placed = served.require("forecast"), bool(latitude.strip() or longitude.strip())
+    if placed == bool(file):
+        raise KeyoutError("Give either a weather file, or a latitude and a longitude.")
+    if file is None:
+        place = _degrees(latitude, "latitude"), _degrees(longitude, "longitude")
+        return list(plain(identifier.loader.forecast(identifier, place, start, days)))
+    with received(file) as upload:
+        return list(plain(identifier.loader.forecast(identifier, upload.path, start, days)))
+
+
+def _degrees(text: str, kind: str) -> float:
+    try:
+        degrees = coordinate(text.strip(), kind)
+    except Unreadable as fault:
+        raise KeyoutError(f"The {kind} '{text}' {fault}.") from None
+    if pd.isna(degrees):
+        raise KeyoutError(f"Give the {kind} too.")
+    return degrees
