@@ -16,7 +16,7 @@ from .errors import KeyoutError
 MAX_MEGAPIXELS = 600
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "JPEG2000", "AVIF")
 # HEIC cannot be read, but it counts as an image so that a phone's photos get an error rather than go missing.
-SUFFIXES = set(".jpg .jpeg .jpe .jfif .png .tif .tiff .bmp .webp .gif .jp2 .avif .heic .heif".split())
+SUFFIXES = re.compile(r"\.(jpe?g|jpe|jfif|png|tiff?|bmp|webp|gif|jp2|avif|hei[cf])", re.IGNORECASE)
 ZEISS_TAG = 34118
 MICROMETRES = {"p": 1e-6, "n": 1e-3, "µ": 1.0, "u": 1.0, "m": 1e3}
 
@@ -82,7 +82,7 @@ def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
             continue
         if entry.is_dir():
             yield from _walk(path, above | {real})
-        elif path.suffix.lower() in SUFFIXES:
+        elif SUFFIXES.fullmatch(path.suffix):
             yield path
 
 
@@ -99,7 +99,7 @@ def _opened(path: str | Path) -> Iterator[Image.Image]:
     too_large = KeyoutError(f"{path} is larger than {MAX_MEGAPIXELS} megapixels. Save a smaller copy.")
     try:
         # Given a path, Pillow maps an uncompressed TIFF into memory and scrambles it if it is stored sideways.
-        with open(path, "rb") as stream, Image.open(stream, formats=FORMATS) as file:
+        with Path(path).open("rb") as stream, Image.open(stream, formats=FORMATS) as file:
             if file.width * file.height > MAX_MEGAPIXELS * 10**6:
                 raise too_large
             yield file
