@@ -1,5 +1,179 @@
-"""Commands for sharing."""
+"""`keyout new`, `check`, `pack`, `install` and `uninstall`."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
+from . import options
+from .describing import show_identifier
+from .show import show, show_json, show_note, show_rows
+
 app = typer.Typer()
+
+
+def _columns(about: str) -> Any:
+    return typer.Option(metavar="COL", help=f"{about} Repeat it for several.")
+
+
+@app.command()
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="What to call the study, such as russula.")],
+    source: Annotated[Path, typer.Option("--from", metavar="TABLE|FOLDER", help="Your specimens.")],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The new folder; NAME if not given.")] = None,
+    target: options.Target = None,
+    rank: Annotated[list[str] | None, _columns("A rank above the target, such as the section.")] = None,
+    group: Annotated[
+        str | None, typer.Option(metavar="COL", help="What related specimens share, such as their population.")
+    ] = None,
+    ignore: Annotated[list[str] | None, _columns("A column to leave out.")] = None,
+    keep: Annotated[list[str] | None, _columns("A character that would otherwise be left out.")] = None,
+    images: Annotated[
+        str | None,
+        typer.Option(metavar="objects|whole|boxes", help="What to learn from; chosen from the images if not given."),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Make a study of your own from a table or a folder of images."""
+    from ..verbs import creating
+
+    made = creating.new(
+        name,
+        source,
+        out,
+        target=target,
+        ranks=rank or (),
+        group=group,
+        ignore=ignore or (),
+        keep=keep or (),
+        images=images,
+    )
+    if as_json:
+        return show_json(made)
+    show(f"{made['name']}: {made['specimens']} specimens" + f" of {made['taxa']} taxa" * bool(made["taxa"]), "bold")
+    roles = {"target": made["target"], "ranks": made["ranks"], "tested by group": made["group"], "id": made["id"]}
+    show_rows(["", ""], ([role, column] for role, column in roles.items() if column))
+    if made["method"]:
+        show(f"\n{made['method']}")
+    if characters := made["characters"]:
+        rows = ([name, character["kind"], _reading(character)] for name, character in characters.items())
+        show_rows(["name", "kind", "unit or states"], rows, "Characters")
+    if made["left_out"]:
+        show_rows(["column", "why"], made["left_out"].items(), "Left out (--keep COL overrules this)")
+    show()
+    for note in made["notes"]:
+        show_note(note)
+    if made["suggestions"]:
+        show(f"Suggested names for the undetermined specimens are in {made['suggestions']}.")
+    if made["kept_out_of_git"]:
+        show("Your data may give localities away, so the plugin's .gitignore keeps them out of git.")
+    folder = Path(made["folder"])
+    path = str(folder) if folder.is_absolute() or len(folder.parts) != 1 else f"./{folder}"
+    show(f"Wrote {folder}. Test it with: keyout run " + (f'"{path}"' if " " in path else path), "bold")
+
+
+def _reading(character: dict[str, Any]) -> str:
+    parts = [character.get("unit") or ", ".join(character.get("states", []))]
+    if aliases := character.get("aliases"):
+        parts.append(f"from {' or '.join(aliases)}")
+    if slips := character.get("synonyms"):
+        parts.append("reads " + ", ".join(f"{slip} as {state}" for slip, state in slips.items()))
+    return "; ".join(filter(None, parts))
+
+
+@app.command()
+def check(
+    study: options.StudyName,
+    data: options.Data = None,
+    recipe: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Check only this. It may be repeated.")
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Only load the plugin: read no data, train nothing.")] = False,
+    seed: options.Seed = 0,
+    changes: options.Set = None,
+    as_json: options.Json = False,
+) -> None:
+    """Validate a study's manifest and data, and test that its components behave. Exits with 1 if one does not."""
+    from ..verbs import checking
+
+    findings = checking.check(study, data, recipe or (), quick, settings=options.settings_from(changes), seed=seed)
+    failed = [finding for finding in findings if finding.status == "failed"]
+    if as_json:
+        show_json([asdict(finding) for finding in findings])
+    else:
+        passed: dict[str, list[str]] = {}
+        for finding in findings:
+            if finding.status == "passed" and not finding.detail:
+                passed.setdefault(finding.subject, []).append(finding.check)
+        usual = [subject for subject in passed if subject.startswith("metric ")]
+        rows = [[subject, "; ".join(checks)] for subject, checks in passed.items() if subject not in usual]
+        rows += [["metrics", ", ".join(subject.removeprefix("metric ") for subject in usual)]] if usual else []
+        show_rows(["what", "passed"], rows)
+        for finding in findings:
+            if finding.status == "failed":
+                show(f"Failed: {finding.subject}, '{finding.check}'. {finding.detail}", "red")
+            elif finding.detail:
+                show(f"{'Skipped' if finding.status == 'skipped' else 'Note'}: {finding.subject}. {finding.detail}")
+        show(f"\nChecks that failed: {len(failed)}." if failed else "\nNo check failed.", "bold")
+    raise typer.Exit(1 if failed else 0)
+
+
+@app.command()
+def pack(
+    study: options.StudyName,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to put the wheel.")] = Path(),
+    with_data: Annotated[bool, typer.Option("--with-data", help="Include the data, localities and all.")] = False,
+    identifier: Annotated[
+        Path | None, typer.Option(metavar="FILE.keyout", help="Carry this one, instead of training one.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Build one file to email: the study and its trained identifier, without your data."""
+    from ..verbs import packing
+
+    packed = packing.pack(study, output, with_data, identifier)
+    if as_json:
+        return show_json(packed)
+    show_identifier(packed["identifier"])
+    if with_data:
+        show_note("\nThe wheel holds your data, with any localities in them.")
+    elif home := packed["left_at_home"]:
+        show(f"\nLeft at home: {', '.join(home[:5])}" + f" and {len(home) - 5} more files" * (len(home) > 5))
+    show(f"\nWrote {packed['wheel']} ({packed['bytes'] / 1e6:.2f} MB). Keep its name as it is.", "bold")
+    show(f"A colleague adds it with: keyout install {Path(packed['wheel']).name}")
+
+
+@app.command()
+def install(
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="A plugin's folder, a .whl file or a git URL.")],
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before installing.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Install a study from another lab."""
+    from ..verbs import installing
+
+    show_note("A plugin can run code on this computer, with all of your rights. Install only what you trust.")
+    if not yes and sys.stdin.isatty():
+        typer.confirm("Install it?", abort=True, err=True)
+    done = installing.install(source)
+    if as_json:
+        return show_json(done)
+    for name in done["studies"]:
+        show(f"Installed {name} ({done['distribution']} {done['version']}). See `keyout info {name}`.")
+    if done["replaced"]:
+        show(f"It takes the place of {' and '.join(done['replaced'])}.")
+
+
+@app.command()
+def uninstall(name: options.StudyName, as_json: options.Json = False) -> None:
+    """Remove a study that was installed. A bundled one that it replaced comes back."""
+    from ..verbs import installing
+
+    done = installing.uninstall(name)
+    if as_json:
+        return show_json(done)
+    show(f"Removed {', '.join(done['studies'])} ({done['distribution']}).")
+    if done["restored"]:
+        show(f"The other plugin called {', '.join(done['restored'])} is in use again.")

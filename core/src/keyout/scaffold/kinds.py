@@ -1,0 +1,80 @@
+"""A column's kind and unit, from its header and from which reader takes its cells."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..reading.columns import read_column
+from ..reading.dates import read_dates
+from ..reading.numbers import NO_VALUE, coordinate, decimal_mark, measurement, pair
+from ..schema import Character
+from . import headers
+from .states import SIGNS, states_character
+
+MOST = 0.6  # of a column's cells; the others are then reported as unreadable
+_DATE = r"\d{1,4}([-/.])\d{1,2}\1(?:\d{4}|\d\d)\b|\d{1,2}\W+[^\W\d]+\W+\d{4}|[^\W\d]+\W+\d{1,2}\W+\d{4}"
+_MANGLED = r"\d{1,2}[-. ]+[^\W\d]{3,4}|[^\W\d]{3,4}[-. ]+\d\d|\d{4}-\d\d-\d\d.*"  # a range that became a date
+
+
+def filled(cells: pd.Series) -> pd.Series:
+    """The cells that say something. `none` does, and so does `-` beside `+`: they are states."""
+    blanks = NO_VALUE - {"none"} - (SIGNS if (cells == "+").any() else set())
+    return cells[~cells.str.casefold().isin(blanks)]
+
+
+def character_for(cells: pd.Series) -> tuple[Character, bool]:
+    """The character that these filled cells hold, and whether each holds two of it, as length x width."""
+    header = str(cells.name)
+    stem, unit = headers.split_unit(header)
+    mark = decimal_mark(cells.unique())
+    match headers.place_kind(header):
+        case "altitude" if _share(cells, partial(measurement, unit="m", mark=mark, large=True)) > MOST:
+            return Character(kind="altitude", unit="m"), False
+        case "latitude" | "longitude" as kind if _share(cells, partial(coordinate, kind=kind)) > MOST:
+            return Character.model_validate({"kind": kind}), False
+    if not unit and _holds_dates(cells):
+        return Character(kind="date"), False
+    unit = unit or _unit_in(cells)
+    numbers = Character(kind="measurement", unit=unit, label=stem.replace("_", " ") if stem != header else "")
+    unmangled = cells[~_matches(cells, _MANGLED)]
+    if _share(unmangled, partial(pair, unit=unit, mark=mark)) > MOST:
+        return numbers, True
+    if _share(unmangled, partial(measurement, unit=unit, mark=mark)) > MOST and not _coded(cells):
+        return numbers, False
+    return states_character(cells), False
+
+
+def _matches(cells: pd.Series, pattern: str) -> pd.Series:
+    return cells.map(re.compile(pattern).fullmatch).notna()
+
+
+def _share(cells: pd.Series, read: Callable[[str], Any]) -> float:
+    """How many of the cells the reader takes. One that is ambiguous, such as `1,250`, is a number all the same."""
+    values, problems = read_column(cells, lambda text: np.isfinite(read(text)).all(), False)
+    return (values.sum() + sum("could be" in problem.text for problem in problems)) / max(len(cells), 1)
+
+
+def _holds_dates(cells: pd.Series) -> bool:
+    """A number, such as a spreadsheet's serial day, is a date only under a header that says so."""
+    if {"date", "datum", "fecha"} & set(headers.words(str(cells.name))):
+        return True
+    written = cells[_matches(cells, f"(?:{_DATE}).*")]
+    faults = [problem for problem in read_dates(written)[1] if "day/month" not in problem.text]
+    return len(written) - len(faults) > 0.9 * len(cells)
+
+
+def _unit_in(cells: pd.Series) -> str:
+    """The commonest unit that is written after the numbers."""
+    written = Counter(re.findall(r"\d\)?\s*([^\W\d]+|[%°])(?!\w)", "\n".join(cells)))
+    units = (text if text in "%°" else headers.known_unit(text) for text, _ in written.most_common())
+    return next(filter(None, units), "")
+
+
+def _coded(cells: pd.Series) -> bool:
+    """Whether the numbers stand for states: absent and present, or several in a cell."""
+    return bool(_matches(cells, r"[01](?:[.,]0+)?").all() or _matches(cells, r"\d+(?:\s*[;|&]\s*\d+)+").mean() > 0.05)
