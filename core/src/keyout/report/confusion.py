@@ -86,5 +86,5 @@ def _panel(axes: Axes, cells: pd.DataFrame, taxa: list[str], parents: Mapping[st
     axes.spines[:].set_visible(False)
 
 
-def shortened(name: str) -> str:
-    return name if len(name) <= 32 else f"{name[:15]}…{name[-16:]}"
+def shortened(name: str, most: int = 32) -> str:
+    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from ..builtin.scores import calibration, roc
+from ..metrics import Outcome
 from ..verbs.running import Run
 from .confusion import shortened
 from .scores import ScoreRow
@@ -14,7 +16,8 @@ SHOWN_SCORES, SHOWN_CHARACTERS, NAMED_CURVES = 14, 25, 12
 
 
 def scores_figure(run: Run, rows: list[ScoreRow]) -> Figure | None:
-    rows = [row for row in rows if row.share and row.key != "calibration_error"][:SHOWN_SCORES]
+    shares = [row for row in rows if row.share and row.key != "calibration_error"]
+    rows = (shares or rows)[:SHOWN_SCORES]
     if not rows:
         return None
     points = {
@@ -26,6 +29,9 @@ def scores_figure(run: Run, rows: list[ScoreRow]) -> Figure | None:
         for name in run.results
     }
     figure = _dots(run, [row.title for row in rows], points, "Score, with its 95% interval")
+    if not shares:
+        figure.axes[0].xaxis.set_major_formatter("{x:g}")
+        figure.axes[0].autoscale(axis="x")
     published = [(value, place) for place, row in enumerate(rows) for value in row.published.values()]
     if published:
         figure.axes[0].plot(*zip(*published, strict=True), "D", mfc="none", color="#222222", label="published")
@@ -55,7 +61,7 @@ def _dots(run: Run, names: list[str], points: Mapping[str, Mapping[str, tuple[fl
         axes.plot(mean, places, "o", color=_colour(run, recipe), label=recipe, clip_on=False)
     for place in range(0, len(names), 2):
         axes.axhspan(place - 0.5, place + 0.5, color="#f5f5f2", linewidth=0, zorder=0)
-    axes.set_yticks(range(len(names)), map(shortened, names))
+    axes.set_yticks(range(len(names)), [shortened(name, 44) for name in names])
     axes.set(ylim=(len(names) - 0.5, -0.5), xlabel=label)
     axes.set_xlim(right=min(axes.get_xlim()[1], 1.004))
     axes.xaxis.set_major_formatter(_percent)
@@ -66,7 +72,7 @@ def _dots(run: Run, names: list[str], points: Mapping[str, Mapping[str, tuple[fl
 
 
 def calibration_figure(run: Run) -> Figure | None:
-    bands = {name: table for name, result in run.results.items() if len(table := result.details.get("calibration", ()))}
+    bands = {name: calibration(result.outcome) for name, result in run.results.items() if _graded(result.outcome)}
     if not bands:
         return None
     figure = Figure((4.8, 3.5), layout="constrained")
@@ -79,8 +85,8 @@ def calibration_figure(run: Run) -> Figure | None:
     return figure
 
 
-def roc_figure(curves: pd.DataFrame) -> Figure | None:
-    if curves.empty:
+def roc_figure(outcome: Outcome) -> Figure | None:
+    if not _graded(outcome) or (curves := roc(outcome)).empty:
         return None
     named = len(curves) <= NAMED_CURVES
     figure = Figure(
@@ -102,6 +108,12 @@ def roc_figure(curves: pd.DataFrame) -> Figure | None:
         axes.plot(false_rates, true_rates.mean(axis=0), linewidth=1.8, label="their mean", clip_on=False)
     _unit_square(figure, "False positive rate", "True positive rate")
     return figure
+
+
+def _graded(outcome: Outcome) -> bool:
+    """Whether there are probabilities to judge, and not only certainties."""
+    probabilities = outcome.answers.probabilities
+    return bool(((probabilities > 0) & (probabilities < 1)).any())
 
 
 def _unit_square(figure: Figure, across: str, up: str) -> None:

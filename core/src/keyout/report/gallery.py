@@ -78,7 +78,7 @@ def file_stem(*parts: str) -> str:
 
 def _files(figure: Figure, simulated: bool) -> dict[str, bytes]:
     if simulated:  # a figure travels without its report
-        figure.text(1, 1, "simulated data", ha="right", va="bottom", color="#9a5b00", size=7)
+        figure.text(0.005, 0, "simulated data", va="top", color="#9a5b00", size=7)
     for text in figure.findobj(Text):
         if "$" in text.get_text() and "\\mathdefault" not in text.get_text():  # a name, not a log axis's label
             text.set_parse_math(False)

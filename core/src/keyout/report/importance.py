@@ -16,16 +16,19 @@ FOLDS, ROWS, SHUFFLES, CHARACTERS = 5, 1000, 10, 200  # at most; ROWS are shared
 
 
 def importance(run: Run, name: str) -> pd.DataFrame | None:
-    """A row for each character, most important first, with a 95% interval over the test specimens."""
+    """A row for each character that the recipe uses, most important first, with a 95% interval over the test specimens."""
     outcomes = [outcome for folds in run.results[name].rounds for outcome in folds][:FOLDS]
     generator = np.random.default_rng(run.job.context.seed)
     losses: dict[str, list[Array]] = defaultdict(list)
+    used: set[str] = set()
     for outcome in outcomes:
         if outcome.recipe.model is None:
             return None
         recipe, specimens = _subject(run, outcome)
-        for label, lost in _losses(recipe, specimens, outcome, ROWS // len(outcomes), generator).items():
+        for label, (lost, moved) in _losses(recipe, specimens, outcome, ROWS // len(outcomes), generator).items():
             losses[label].append(lost)
+            used |= {label} if moved else set()
+    losses = {label: parts for label, parts in losses.items() if label in used}
     if len(losses) < 2:
         return None
     each = [pd.Series(np.concatenate(parts)) for parts in losses.values()]
@@ -46,9 +49,10 @@ def _subject(run: Run, outcome: Outcome) -> tuple[Recipe, Specimens]:
 
 def _losses(
     recipe: Recipe, specimens: Specimens, outcome: Outcome, budget: int, generator: np.random.Generator
-) -> dict[str, Array]:
-    """For each character, what each of a sample of the specimens loses on average."""
-    names = [name for name in specimens.schema.names(*WRITTEN, "vector") if specimens.table[name].notna().any()]
+) -> dict[str, tuple[Array, bool]]:
+    """For each character, what each of a sample of the specimens loses on average, and whether any answer moved."""
+    names = specimens.schema.names(*WRITTEN, "vector", "object")
+    names = [name for name in names if name in specimens.table and specimens.table[name].notna().any()]
     if not 2 <= len(names) <= CHARACTERS:
         return {}
     sample = specimens.take(generator.permutation(len(specimens))[:budget])
@@ -57,12 +61,11 @@ def _losses(
     copies = sample.take(np.tile(np.arange(size), shuffles))
     order = np.concatenate([generator.permutation(size) for _ in range(shuffles)])
 
-    def right(rows: Specimens) -> Array:
-        first = recipe.predict(rows, outcome.context).first
-        return np.asarray((first == rows.labels).reshape(-1, size).mean(axis=0))
-
-    before = right(sample)
-    return {
-        specimens.schema.label(name): before - right(copies.add({name: sample.table[name].iloc[order]}))
-        for name in names
-    }
+    before, losses = recipe.predict(sample, outcome.context), {}
+    unchanged = np.tile(before.probabilities, (shuffles, 1))
+    for name in names:
+        after = recipe.predict(copies.add({name: sample.table[name].iloc[order]}), outcome.context).over(before.taxa)
+        still_right = (after.first == copies.labels).reshape(shuffles, size).mean(axis=0)
+        used = not np.allclose(after.probabilities, unchanged, atol=1e-5, equal_nan=True)
+        losses[specimens.schema.label(name)] = (before.first == sample.labels) - still_right, used
+    return losses

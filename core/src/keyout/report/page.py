@@ -64,7 +64,7 @@ def _recipe(name: str, result: Result, gallery: Gallery) -> dict[str, Any]:
         for key, metric in result.metrics.items()
         if metric.kind == "figure"
     ]
-    roc = partial(figures.roc_figure, details.get("roc", pd.DataFrame()))
+    roc = partial(figures.roc_figure, outcome)
     mistakes, misnamed = worst_mistakes(outcome)
     return {
         "name": name,

@@ -9,7 +9,8 @@ from ..metrics import Outcome
 from ..records import flatten, records
 from ..verbs.running import Run
 
-TOP, WORST = 5, 15
+TOP = 5
+WORST, ALIKE = 15, 3  # only a few mistakes between the same two taxa, so that the commonest hides no other
 
 
 def predictions(run: Run) -> pd.DataFrame:
@@ -54,4 +55,4 @@ def worst_mistakes(outcome: Outcome) -> tuple[list[dict[str, Any]], int]:
         }
     )
     table = table.sort_values(["probability", "chance"], ascending=[False, True]).drop_duplicates(["id", "label"])
-    return table.head(WORST).to_dict("records"), len(table)
+    return table.groupby(["label", "verdict"]).head(ALIKE).head(WORST).to_dict("records"), len(table)
