@@ -1,0 +1,58 @@
+"""The project as it is built and installed, outside the checkout."""
+
+import tomllib
+import zipfile
+
+import pytest
+
+STUDIES = ["elatine", "equisetum", "fruiting", "hebeloma", "mushroom_tree"]
+
+
+def files_in(folder, prefix=""):
+    paths = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return {prefix + path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def package_of(source, study):
+    return source / "plugins" / study / "src" / f"keyout_{study}"
+
+
+def test_the_wheel_holds_exactly_the_source(source, wheel):
+    expected = files_in(source / "core" / "src" / "keyout", "keyout/")
+    for plugin in (source / "plugins").iterdir():
+        expected |= files_in(package_of(source, plugin.name), f"keyout/bundled/{plugin.name}/")
+    with zipfile.ZipFile(wheel) as archive:
+        built = {name: archive.read(name) for name in archive.namelist() if ".dist-info/" not in name}
+    assert sorted(built) == sorted(expected)
+    assert built == expected
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_installed_from_the_wheel_it_runs_each_study(uv_lab, source, study):
+    shortened = tomllib.loads((package_of(source, study) / "study.toml").read_text("utf-8")).get("check", {})
+    settings = [f"--set={key}={value}" for key, value in shortened.items()]
+    results = uv_lab.keyout("run", study, "--split", "stratified", "--json", *settings).json
+    assert results["study"] == study
+    assert all(results["tested"].values())
+
+
+def test_installed_from_git_it_is_the_same_and_runs(pip_lab, uv_lab):
+    assert files_in(pip_lab.packages / "keyout") == files_in(uv_lab.packages / "keyout")
+    assert pip_lab.run(pip_lab.python, "-c", "import keyout; print(keyout.__file__)").stdout.startswith(str(pip_lab.folder))
+    assert list(pip_lab.studies()) == STUDIES
+    assert pip_lab.keyout("run", "mushroom_tree", "--recipe", "paper", "--json").json["tested"] == {"paper": 8124}
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_each_plugin_installs_and_uninstalls_by_itself(uv_lab, source, study):
+    before = files_in(uv_lab.packages)
+    uv_lab.add(source / "plugins" / study)
+    assert files_in(uv_lab.packages / f"keyout_{study}") == files_in(package_of(source, study))
+    script = f"""
+from keyout import registry, uninstall
+plugin = registry.find("{study}")
+assert plugin.package == "keyout_{study}" and any(map(plugin.offers, ["encoder", "model"]))
+assert uninstall("{study}")["restored"] == ["{study}"]
+"""
+    uv_lab.run(uv_lab.python, "-c", script)
+    assert files_in(uv_lab.packages) == before
