@@ -49,8 +49,8 @@ class Loader(Component):
 
     def forecast(
         self, identifier: "Identifier", source: Path | tuple[float, float], start: date | None, days: int | None
-    ) -> list[dict[str, Any]]:
-        """Optional, where specimens are days: rows of `date`, `site`, `taxon`, `probability` and `flags`.
+    ) -> tuple[list[dict[str, Any]], list[str]]:
+        """Optional, where specimens are days: rows of `date`, `site`, `taxon`, `probability` and `flags`, and notes.
 
         `source` is a file, or a latitude and longitude. The browser page shows these rows as a calendar.
         """

@@ -9,7 +9,7 @@ from ..determinations import Determinations, softmax
 
 CONTENDERS = 16
 FLOOR = 1e-12
-CAUTION = 30
+CAUTION = 50
 
 
 def lines_of(answers: Sequence[Determinations]) -> Array:

@@ -25,12 +25,13 @@ ALWAYS_LISTED, HOPELESS = 0.2, 0.05  # probabilities
 TOO_NOVEL = 0.995
 CELLS_AT_ONCE = 8_000_000
 DOUBT = 1.0
+FOREST = RecipeSpec.model_validate({"model": {"use": "forest", "trees": 60, "features": 0.3, "draws": 5000}})
 
 
 class Calibrated(Model):
     """Blends its recipes. All that it adds is learned from answers for specimens that they had not seen."""
 
-    recipes: list[str | RecipeSpec] = Field(default=["profiles", "masked_net"], min_length=1)
+    recipes: list[str | RecipeSpec] = Field(default=["profiles", "masked_net", FOREST], min_length=1)
     folds: int = Field(default=5, ge=2)
     coverage: float = Field(default=0.95, gt=0, lt=1)  # how often the shortlist holds the right taxon
 

@@ -1,6 +1,6 @@
 """The classical classifiers. scikit-learn fits those that need it, and NumPy alone predicts."""
 
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
@@ -16,6 +16,7 @@ from ..specimens import Specimens
 class Classical(Model):
     """Measurements, vectors and states as one standardised matrix, with the training mean in each gap."""
 
+    fills_gaps: ClassVar[bool] = True
     characters: list[str] | None = None  # all of them, if not given
     standardise: bool = True
 
@@ -38,16 +39,16 @@ class Classical(Model):
         spread = seen.std(axis=0).filled(0)
         scale = np.where((spread > 1e-12) & self.standardise, spread, 1.0)
         self.state |= {"centre": seen.mean(axis=0).filled(0), "scale": scale}
-        x = self._scaled(x)
+        gapped, x = self._scaled(x)
         means = _means(x, y)
         self.state |= {"centres": means.astype(np.float32), "radius": np.sqrt(((x - means[y]) ** 2).sum(axis=1).mean())}
-        self.state |= self.learn(x, y, context.seed)
+        self.state |= self.learn(x if self.fills_gaps else gapped, y, context.seed)
 
     def predict(self, specimens: Specimens, context: Context) -> Determinations:
         x = self._features(specimens)
         reasons = np.where(np.isnan(x).all(axis=1), "too little to go on: no character is given", np.array(None))
-        x = self._scaled(x)
-        probabilities = self.probabilities(x)
+        gapped, x = self._scaled(x)
+        probabilities = self.probabilities(x if self.fills_gaps else gapped)
         away = np.linalg.norm(x - self.state["centres"][probabilities.argmax(axis=1)], axis=1)
         # Distances to a taxon's centre vary by about a sixth, so this is roughly in standard deviations.
         columns = {"reason": reasons, "strangeness": 6 * (away / (self.state["radius"] + 1e-9) - 1)}
@@ -60,8 +61,10 @@ class Classical(Model):
         states = [specimens.states(name, states) for name, states in self.state["states"].items()]
         return np.hstack([specimens.add(places).matrix(numbers), *states])
 
-    def _scaled(self, x: Array) -> Array:
-        return np.nan_to_num((x - self.state["centre"]) / self.state["scale"])
+    def _scaled(self, x: Array) -> tuple[Array, Array]:
+        """With its gaps, and with them filled."""
+        x = (x - self.state["centre"]) / self.state["scale"]
+        return x, np.nan_to_num(x)
 
 
 def _whitening(residuals: Array, freedom: int, ridge: float) -> tuple[Array, float]:
@@ -133,43 +136,3 @@ class Neighbours(Classical):
         # The nearer neighbour breaks a tied vote.
         np.add.at(votes, (np.arange(len(x))[:, None], y[nearest]), 1 + 1e-6 / 2 ** np.arange(nearest.shape[1]))
         return votes / votes.sum(axis=1, keepdims=True)
-
-
-class Tree(Classical):
-    depth: PositiveInt | None = None
-
-    def grow(self, x: Array, y: Array, seed: int) -> list[Any]:
-        from sklearn.tree import DecisionTreeClassifier
-
-        return [DecisionTreeClassifier(max_depth=self.depth, random_state=seed).fit(x, y)]
-
-    def learn(self, x: Array, y: Array, seed: int) -> State:
-        trees = []
-        for tree in (grown.tree_ for grown in self.grow(x, y, seed)):
-            leaf = tree.children_left < 0
-            shares = tree.value[leaf, 0].astype(np.float32)
-            # A leaf's `left` is its row in `shares`, as a negative number.
-            left = np.where(leaf, -np.cumsum(leaf), tree.children_left)
-            nodes = {"left": left, "right": tree.children_right, "feature": tree.feature, "threshold": tree.threshold}
-            trees.append(nodes | {"shares": shares})
-        return {"trees": trees}
-
-    def probabilities(self, x: Array) -> Array:
-        x, total = x.astype(np.float32), np.zeros((len(x), len(self.state["taxa"])))
-        for tree in self.state["trees"]:
-            node = np.zeros(len(x), dtype=int)
-            while len(rows := np.flatnonzero(tree["left"][node] >= 0)):
-                at = node[rows]
-                low = x[rows, tree["feature"][at]] <= tree["threshold"][at]
-                node[rows] = np.where(low, tree["left"][at], tree["right"][at])
-            total += tree["shares"][-tree["left"][node] - 1]
-        return total / total.sum(axis=1, keepdims=True)
-
-
-class Forest(Tree):
-    trees: PositiveInt = 100
-
-    def grow(self, x: Array, y: Array, seed: int) -> list[Any]:
-        from sklearn.ensemble import RandomForestClassifier
-
-        return list(RandomForestClassifier(self.trees, max_depth=self.depth, random_state=seed).fit(x, y).estimators_)

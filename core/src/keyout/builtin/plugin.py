@@ -13,7 +13,7 @@ def keyout_loaders() -> dict[str, type[Loader]]:
 
 @hookimpl
 def keyout_models() -> dict[str, type[Model]]:
-    from . import classical
+    from . import classical, trees
     from .calibrated import Calibrated
     from .characters.net import Net
     from .characters.profiles import Profiles
@@ -26,8 +26,8 @@ def keyout_models() -> dict[str, type[Model]]:
         "qda": classical.Qda,
         "logistic": classical.Logistic,
         "knn": classical.Neighbours,
-        "tree": classical.Tree,
-        "forest": classical.Forest,
+        "tree": trees.Tree,
+        "forest": trees.Forest,
     }
 
 

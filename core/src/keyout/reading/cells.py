@@ -144,7 +144,7 @@ def _roles(table: pd.DataFrame, schema: Schema) -> tuple[dict[str, Array], list[
 
 def read_typed(values: dict[str, str], schema: Schema) -> Specimens:
     """One specimen from `character=value` pairs. Anything that is not understood is an error."""
-    table = pd.DataFrame({name.strip(): [value.strip()] for name, value in values.items()}, dtype=object)
+    table = pd.DataFrame({name.strip(): [value.strip()] for name, value in values.items()}, index=[0], dtype=object)
     names = [*schema.names(*WRITTEN), *schema.pairs]
     understood = {column for name in names for column in columns_for(name, schema, table)}
     for column in table.columns:

@@ -15,6 +15,7 @@ from ..output import plain
 from ..progress import track
 from ..recipe import Recipe
 from ..splits import Fold, Split
+from ..study import Study
 from .job import Job
 
 
@@ -135,12 +136,16 @@ def run(
     return finished
 
 
-def evaluate(job: Job, recipe: str, split: Split) -> Result:
+def metrics_of(study: Study, recipe: str) -> dict[str, Metric]:
     from ..builtin.scores import USUAL
 
-    names = [*job.study.metrics, *job.study.recipes[recipe].metrics]
+    names = [*study.metrics, *study.recipes[recipe].metrics]
     uses = [use for name in names for use in (USUAL if name == "usual" else [name])]
-    metrics = {use.rpartition(":")[2]: registry.resolve("metric", use, job.study)[1] for use in uses}
+    return {use.rpartition(":")[2]: registry.resolve("metric", use, study)[1] for use in uses}
+
+
+def evaluate(job: Job, recipe: str, split: Split) -> Result:
+    metrics = metrics_of(job.study, recipe)
     folds = [(number, fold) for number, folds in enumerate(split.rounds) for fold in folds]
     rounds: dict[int, list[Outcome]] = {}
     refused, started = [], time.perf_counter()

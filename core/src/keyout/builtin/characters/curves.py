@@ -11,7 +11,7 @@ from .shapes import log_student
 POINTS = 96
 SMOOTHING = 0.3  # of the spread within a taxon
 BORROWED = 3  # specimens' worth of the smooth curve that each taxon starts from
-REACHES = (0.7, 3, 12)  # degrees: a valley, a region, a continent
+REACHES = (0.5, 1.5, 5, 20)  # degrees: from a valley to a continent
 
 
 def fit_curve(values: Array, stored: Array, y: Array, taxa: int, bell: tuple[Array, Array] | None, days: bool) -> State:

@@ -7,7 +7,7 @@ from .scales import sum_by
 
 FREEDOM = 6  # tails heavy enough that one wrong measurement decides nothing
 FROM_PARENT, FROM_ALL = 6, 8  # specimens' worth of borrowed covariance, for each measurement
-RIDGE = 0.03  # keeps ratios and other near-collinear measurements harmless
+RIDGE = 0.06  # keeps ratios and other near-collinear measurements harmless
 ROUNDS = 5
 
 
