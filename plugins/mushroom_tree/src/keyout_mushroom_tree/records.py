@@ -25,9 +25,12 @@ class Uci(TableLoader):
     def table(self, path: Path, schema: Schema) -> pd.DataFrame:
         if not path.is_file():
             return super().table(path, schema)
-        cells, spellings = read_table(path, header=False), _spellings(schema)
+        cells = read_table(path, header=False)
+        headers = {
+            simplify(word) for name, character in schema.characters.items() for word in [name, *character.aliases]
+        }
         # "bruises" is a state as well as a header.
-        if any(spellings.get(simplify(cell), "bruises") != "bruises" for cell in cells.head(200).to_numpy().flat):
+        if (headers - {"bruises"}) & set(map(simplify, cells.head(200).to_numpy().flat)):
             table = super().table(path, schema)
         else:
             # An empty column in the middle keeps its place, or those after it would be misread.
@@ -35,7 +38,6 @@ class Uci(TableLoader):
         if column := find_column(table, TARGET, "poisonous/edible", "edibility", POISONOUS):
             classes = table.pop(column)
             table[TARGET] = classes.str.lower().map(CLASSES).fillna(classes)
-        _refuse_repeats(list(table), schema)
         return table
 
     def load(self, path: Path | None, schema: Schema, context: Context) -> Specimens:
@@ -51,7 +53,6 @@ class Uci(TableLoader):
             rows = [pd.DataFrame([[cell.strip() for cell in item.split(",")]], dtype=object) for item in inputs]
             table = pd.concat([_in_uci_order(row, f"'{item}'") for row, item in zip(rows, inputs, strict=True)])
             return self.read_rows(table[list(CHARACTERS)].set_axis(range(1, len(rows) + 1)), "", schema, context)
-        _refuse_repeats([item.partition("=")[0] for item in inputs if "=" in item], schema)
         return super().read(inputs, schema, context)
 
 
@@ -63,18 +64,3 @@ def _in_uci_order(cells: pd.DataFrame, source: object) -> pd.DataFrame:
             f"with or without the class before them: {', '.join(CHARACTERS)}."
         )
     return cells.set_axis([TARGET, *CHARACTERS][-width:], axis="columns")
-
-
-def _spellings(schema: Schema) -> dict[str, str]:
-    return {
-        simplify(word): name for name, character in schema.characters.items() for word in [name, *character.aliases]
-    }
-
-
-def _refuse_repeats(headers: list[str], schema: Schema) -> None:
-    """Only one of two values would be read, and the other might be the one that means poison."""
-    spellings = _spellings(schema)
-    names = [spellings.get(simplify(header)) for header in headers]
-    for name in filter(None, names):
-        if names.count(name) > 1:
-            raise KeyoutError(f"The character '{name}' is given twice. Keep one.")

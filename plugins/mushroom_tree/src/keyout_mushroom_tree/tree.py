@@ -87,8 +87,8 @@ def draw(tree: State) -> "Figure":
 
     nodes = list(walk(tree))
     leaves, columns = len(nodes) - questions(tree), max(depth for _, depth in nodes) + 1
-    figure = Figure(figsize=(2.1 * columns + 0.6, 0.75 * leaves + 0.3))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.4, columns - 0.3), ylim=(leaves - 0.3, -0.9))
+    figure = Figure(figsize=(7.2, 0.7 * leaves + 0.3))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(-0.3, columns - 0.45), ylim=(leaves - 0.3, -0.9))
     axes.set_axis_off()
     rows = iter(range(leaves))
 
@@ -97,13 +97,13 @@ def draw(tree: State) -> "Figure":
         y = (below[0] + below[-1]) / 2 if below else next(rows)
         for lead, row in zip(node.get("leads", []), below, strict=True):
             axes.plot([x, x, x + 1], [y, row, row], color="0.55", linewidth=1)
-            axes.text(x + 0.31, row - 0.04, fill(_states(lead), 18), fontsize=7, ha="left", va="bottom")
+            axes.text(x + 0.05, row - 0.04, fill(_states(lead), 20), fontsize=6, ha="left", va="bottom")
         if below:
             text, colour = fill(node["character"].replace("_", " "), 12), "white"
         else:
             text, colour = fill(_ending(node), 14), "#f4b6ad" if node["taxon"] == POISONOUS else "0.9"
         box = {"boxstyle": "round", "facecolor": colour, "edgecolor": "0.4"}
-        axes.text(x + 0.12 * (not below), y, text, fontsize=8, ha="center", va="center", bbox=box)
+        axes.text(x + 0.1 * (not below), y, text, fontsize=6.5, ha="center", va="center", bbox=box)
         return y
 
     place(tree, 0)
