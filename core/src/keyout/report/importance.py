@@ -16,7 +16,7 @@ FOLDS, ROWS, SHUFFLES, CHARACTERS = 5, 1000, 10, 200  # at most; ROWS are shared
 
 
 def importance(run: Run, name: str) -> pd.DataFrame | None:
-    """A row for each character that the recipe uses, most important first, with a 95% interval over the test specimens."""
+    """A row for each character that the recipe uses, most important first, with a 95% interval."""
     outcomes = [outcome for folds in run.results[name].rounds for outcome in folds][:FOLDS]
     generator = np.random.default_rng(run.job.context.seed)
     losses: dict[str, list[Array]] = defaultdict(list)

@@ -69,4 +69,4 @@ def forecast(
     days: Days = None,
 ) -> JSONResponse:
     """Each taxon's chance on each day. A place is passed on to the study's weather service."""
-    return JSONResponse(uploads.forecast(served, file, latitude, longitude, start, days))
+    return JSONResponse(uploads.forecast(served, file, latitude, longitude, start, days).records)

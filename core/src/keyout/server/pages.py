@@ -94,11 +94,11 @@ def answer_forecast(
     start: Annotated[date | None, Form()] = None,
     days: Annotated[int, Form(ge=1, le=366)] = 14,
 ) -> dict[str, str]:
-    rows = uploads.forecast(served, file, latitude, longitude, start, days)
-    batch, _ = _keep(request, served, "", rows)
+    named = uploads.forecast(served, file, latitude, longitude, start, days)
+    batch, rows = _keep(request, served, "", named.records)
     source = file.filename if file else f"{latitude}, {longitude}"
     shown = {"calendars": calendars(rows), "batch": batch, "source": source, "today": date.today()}
-    return {"html": _render("calendar.html", served, **shown)}
+    return {"html": _render("calendar.html", served, notes=named.notes, **shown)}
 
 
 def _keep(request: Request, served: Served, batch: str, rows: list[uploads.Record]) -> tuple[str, list[uploads.Record]]:

@@ -52,7 +52,7 @@ class Upload:
 
 @dataclass
 class Named:
-    """What came of one file."""
+    """What came of one file or place."""
 
     records: list[Record]
     notes: list[str] = field(default_factory=list)
@@ -103,16 +103,17 @@ def _picture(identifier: Identifier, encoded: Specimens, path: Path) -> str | No
 
 def forecast(
     served: Served, file: UploadFile | None, latitude: str, longitude: str, start: date | None, days: int | None
-) -> list[Record]:
+) -> Named:
     """The loader's forecast from a file, or for a place."""
     identifier, placed = served.require("forecast"), bool(latitude.strip() or longitude.strip())
     if placed == bool(file):
         raise KeyoutError("Give either a weather file, or a latitude and a longitude.")
     if file is None:
         place = _degrees(latitude, "latitude"), _degrees(longitude, "longitude")
-        return list(plain(identifier.loader.forecast(identifier, place, start, days)))
+        return Named(*plain(identifier.loader.forecast(identifier, place, start, days)))
     with received(file) as upload:
-        return list(plain(identifier.loader.forecast(identifier, upload.path, start, days)))
+        rows, notes = identifier.loader.forecast(identifier, upload.path, start, days)
+        return Named(plain(rows), upload.reworded(notes))
 
 
 def _degrees(text: str, kind: str) -> float:

@@ -1,0 +1,146 @@
+import json
+import shutil
+import socket
+import threading
+from datetime import date
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+import numpy as np
+import pandas as pd
+import pytest
+import uvicorn
+from fastapi.testclient import TestClient
+from PIL import Image
+
+import keyout
+from keyout.server import create_app
+from keyout.server.served import open_all
+
+# Names that would run as a script in a page, and as a formula in a spreadsheet.
+SMALL, LARGE = "<img src=x onerror=alert(1)> minor", "=1+1 major"
+GENUS = """
+api = 1
+name = "genus"
+title = "A <b>new</b> genus"
+target = "taxon"
+data.own.path = "data.csv"
+recipes.default.model = { use = "calibrated", recipes = ["profiles"] }
+characters.leaf_length = { kind = "measurement", unit = "mm", label = "leaf <length>" }
+characters.margin = { kind = "states", states = ["entire", "dentate", '"><b>lobed'] }
+"""
+BLOBS = """
+api = 1
+name = "blobs"
+target = "taxon"
+loader = "images"
+data.own.path = "images"
+characters.image.kind = "image"
+recipes.default = { encoders = ["brightness"], model = "lda" }
+recipes.finder = { encoders = ["brightness"] }
+"""
+BRIGHTNESS = """
+import numpy as np
+from keyout import Encoder, hookimpl, read_image
+
+class Brightness(Encoder):
+    def encode(self, specimens, context):
+        means = [read_image(path).pixels.mean() for path in specimens["image"]]
+        return specimens.add({"brightness": means}, "measurement")
+
+    def picture(self, specimen):
+        return np.full((30, 50, 3), (255, 0, 0), np.uint8)
+
+@hookimpl
+def keyout_encoders():
+    return {"brightness": Brightness}
+"""
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """A lab's folder, with identifiers for a table, for images and for a forecast."""
+    folder, generator = tmp_path_factory.mktemp("lab"), np.random.default_rng(0)
+    (folder / "genus").mkdir()
+    (folder / "genus" / "study.toml").write_text(GENUS)
+    lengths = (np.tile([10, 20], 30) + generator.normal(0, 1, 60)).round(1)
+    table = {"taxon": [SMALL, LARGE] * 30, "leaf_length": lengths, "margin": ["entire", "dentate"] * 30}
+    pd.DataFrame(table).to_csv(folder / "genus" / "data.csv", index=False)
+    keyout.train(folder / "genus", output=folder / "genus.keyout")
+    for taxon, level in (("dark", 40), ("light", 200)):
+        (folder / "blobs" / "images" / taxon).mkdir(parents=True)
+        for number in range(4):
+            Image.new("L", (16, 16), level + 5 * number).save(folder / "blobs" / "images" / taxon / f"{number}.png")
+    (folder / "blobs" / "study.toml").write_text(BLOBS)
+    (folder / "blobs" / "plugin.py").write_text(BRIGHTNESS)
+    keyout.train(folder / "blobs", output=folder / "blobs.keyout")
+    keyout.train(folder / "blobs", recipe="finder", output=folder / "finder.keyout")
+    keyout.train("fruiting", "example", output=folder / "fruiting.keyout")
+    days = pd.date_range("2019-06-01", "2019-12-31")
+    weather = {"date": days, "temperature": 14.0, "precipitation": generator.integers(0, 6, len(days))}
+    pd.DataFrame(weather).to_csv(folder / "weather.csv", index=False)
+    (folder / "specimens.csv").write_text("id;leaf length;margin\n@a;10,4;entire\n<i>b;19-21;\nc;8-Oct;dentate\n")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def names():
+    return SMALL, LARGE
+
+
+@pytest.fixture(scope="session")
+def served(lab):
+    return open_all(sorted(lab.glob("*.keyout")))[0]
+
+
+@pytest.fixture(scope="session")
+def client(served):
+    with TestClient(create_app(served, upload_megabytes=1), base_url="http://127.0.0.1") as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def address(served):
+    """A real server on a free port of this computer."""
+    listener = socket.create_server(("127.0.0.1", 0))
+    server = uvicorn.Server(uvicorn.Config(create_app(served, upload_megabytes=1), log_level="warning"))
+    thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+    address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    thread.start()
+    yield address
+    server.should_exit = True
+    thread.join()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def weather_service():
+    """A stand-in for Open-Meteo's archive on this computer, which lists the queries that it was sent."""
+    queries = []
+
+    class Archive(BaseHTTPRequestHandler):
+        def do_GET(self):
+            queries.append(query := dict(parse_qsl(urlsplit(self.path).query)))
+            days = pd.date_range(query["start_date"], query["end_date"]).date
+            daily = {"time": list(map(date.isoformat, days)), "temperature_2m_mean": [14.0] * len(days)}
+            daily["precipitation_sum"] = [number % 5 for number in range(len(days))]
+            units = {"time": "iso8601", "temperature_2m_mean": "°C", "precipitation_sum": "mm"}
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"daily_units": units, "daily": daily}).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Archive) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KEYOUT_OPEN_METEO", f"http://127.0.0.1:{server.server_port}")
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield queries
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")  # no longer, as Playwright's event loop would disturb other tests
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=[*quiet, "--disable-sync", "--no-first-run"])

@@ -1,0 +1,234 @@
+import csv
+import io
+import re
+import socket
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from bs4 import BeautifulSoup
+from fastapi.testclient import TestClient
+from python_calamine import CalamineWorkbook
+
+from keyout.server import create_app, shapes
+from keyout.server.served import open_all
+
+API = "/api/identifiers"
+TYPED = {"spores": "(8.4-)9.2-10.8 x 5.0-6.2", "ornamentation": "O2-O3", "lamellae": 60, "latitude": "48.25N"}
+EDIBLE = "x,s,y,t,a,f,c,b,k,e,c,s,s,w,w,p,w,o,p,n,n,g"
+DEATH_CAP = "x,s,r,f,n,f,c,b,w,e,b,s,s,w,w,p,w,o,p,w,v,d"
+
+
+def upload(path, name=None, field="files"):
+    return [(field, (name or path.name, path.read_bytes()))]
+
+
+def text_of(html):
+    return " ".join(BeautifulSoup(html, "html.parser").get_text(" ").split())
+
+
+def test_named_identifiers_come_before_the_shipped_ones(client):
+    takes = {one["name"]: one["takes"] for one in client.get(API).json()}
+    assert list(takes.items())[:4] == [
+        ("blobs", "images"),
+        ("finder", "images"),
+        ("fruiting", "forecast"),
+        ("genus", "characters"),
+    ]
+    assert takes["hebeloma"] == takes["mushroom_tree"] == "characters"
+    assert shapes.Identifier(**client.get(f"{API}/genus").json()).characters["leaf_length"]["unit"] == "mm"
+
+
+def test_identifiers_with_one_name_are_told_apart(lab, tmp_path):
+    (tmp_path / "hebeloma.keyout").write_bytes((lab / "genus.keyout").read_bytes())
+    served, _ = open_all([tmp_path / "hebeloma.keyout", "mushroom_tree"])
+    assert [(name, one.identifier.about["study"]) for name, one in served.items()][:3] == [
+        ("hebeloma", "genus"),
+        ("mushroom_tree", "mushroom_tree"),
+        ("hebeloma-2", "hebeloma"),
+    ]
+
+
+def test_a_typed_specimen_gets_the_answer_of_the_command_line(client, cli):
+    answer = client.post(f"{API}/hebeloma/identify?top=3", json=TYPED | {"perispore": None}).json()
+    assert answer == cli("identify", "hebeloma", *(f"{k}={v}" for k, v in TYPED.items()), "--top", 3, "--json").json
+    assert shapes.Determination(**answer[0]).model_dump().keys() == answer[0].keys()
+
+
+def test_a_table_gets_the_answers_of_the_command_line(client, cli, lab, names):
+    answers = client.post(f"{API}/genus/files?explain=true", files=upload(lab / "specimens.csv")).json()
+    assert answers == cli("identify", lab / "genus.keyout", lab / "specimens.csv", "--explain", "--json", status=1).json
+    assert [one["verdict"] for one in answers] == [*names, None]
+    assert "8-Oct" in answers[2]["error"]
+
+
+def test_images_get_the_answers_of_the_command_line(client, cli, lab, monkeypatch):
+    monkeypatch.chdir(lab / "blobs" / "images")
+    files = [
+        ("files", (name, (lab / "blobs" / "images" / name).read_bytes())) for name in ("dark/0.png", "light/1.png")
+    ]
+    answers = client.post(f"{API}/blobs/files", files=[*files, ("files", ("notes.txt", b"no image"))]).json()
+    assert answers[:2] == cli("identify", lab / "blobs.keyout", "dark/0.png", "light/1.png", "--json").json
+    assert answers[2]["error"].startswith("notes.txt is not an image")
+
+
+def test_a_forecast_is_that_of_the_command_line(client, cli, lab):
+    period = {"start": "2019-09-20", "days": 3}
+    rows = client.post(f"{API}/fruiting/forecast", data=period, files=upload(lab / "weather.csv", field="file")).json()
+    options = ["--weather", lab / "weather.csv", "--from", "2019-09-20", "--days", 3, "--json"]
+    assert rows == cli("fruiting", "forecast", lab / "fruiting.keyout", *options).json
+    assert len({shapes.Chance(**row).date for row in rows}) == 3
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "message"),
+    [
+        ("hebeloma/identify", {"json": {"lamelae": "60"}}, 422, "Did you mean 'lamellae'?"),
+        ("hebeloma/identify", {"json": {"ornamentation": "banana"}}, 422, "O1, O2"),
+        ("hebeloma/identify", {"json": ["lamellae"]}, 422, "dictionary"),
+        ("hebeloma/identify?top=0", {"json": {}}, 422, "top:"),
+        ("hebloma/identify", {"json": {}}, 404, "Did you mean 'hebeloma'?"),
+        ("blobs/identify", {"json": {}}, 422, "It takes images"),
+        ("genus/files", {"files": {"files": ("mine.csv", b"")}}, 422, "mine.csv is empty"),
+        ("genus/forecast", {"data": {"latitude": "1", "longitude": "2"}}, 422, "It takes characters"),
+        ("fruiting/forecast", {"data": {"days": "3"}}, 422, "Give either"),
+        ("fruiting/forecast", {"data": {"latitude": "46.4"}}, 422, "Give the longitude too"),
+        ("fruiting/forecast", {"data": {"latitude": "146", "longitude": "2"}}, 422, "The latitude '146'"),
+    ],
+)
+def test_a_mistake_gets_one_plain_message(client, path, body, status, message):
+    reply = client.post(f"{API}/{path}", **body)
+    assert (reply.status_code, message in reply.json()["detail"]) == (status, True), reply.text
+
+
+def test_openapi_describes_every_route_of_the_api(client):
+    described = client.get("/api/openapi.json").json()
+    assert set(described["paths"]) == {
+        API + end for end in ("", "/{name}", "/{name}/identify", "/{name}/files", "/{name}/forecast")
+    }
+    assert "shortlist" in described["components"]["schemas"]["Determination"]["properties"]
+    assert client.get("/docs").status_code == 404  # it would load scripts from the internet
+
+
+@pytest.mark.parametrize(
+    ("listening", "headers", "status"),
+    [
+        ("127.0.0.1", {"Host": "localhost:8642", "Origin": "http://localhost:8642"}, 200),
+        ("127.0.0.1", {"Host": "[::1]:8642"}, 200),
+        ("127.0.0.1", {"Host": "other.example:8642"}, 400),
+        ("127.0.0.1", {"Host": "127.0.0.1.other.example"}, 400),
+        ("127.0.0.1", {"Host": "192.0.2.7"}, 400),
+        ("127.0.0.1", {"Host": "["}, 400),
+        ("127.0.0.1", {"Origin": "https://other.example"}, 403),
+        ("127.0.0.1", {"Origin": "http://127.0.0.1:9"}, 403),
+        ("127.0.0.1", {"Origin": "null"}, 403),
+        ("0.0.0.0", {"Host": "192.0.2.7:8642"}, 200),
+        ("0.0.0.0", {"Host": "other.example:8642"}, 400),
+    ],
+)
+def test_host_and_origin_are_checked(listening, headers, status):
+    """The application is called in process: these are only headers, and nothing listens or connects."""
+    reply = TestClient(create_app({}, listening), base_url="http://127.0.0.1").get(API, headers=headers)
+    assert reply.status_code == status
+    assert "default-src 'self'" in reply.headers["Content-Security-Policy"]
+
+
+def test_uploads_are_limited(client):
+    assert "over 1 MB" in client.post(f"{API}/genus/files", files={"files": ("a.csv", b"1" * 10**6)}).json()["detail"]
+    assert client.post(f"{API}/genus/identify", json={"margin": "a" * 100_000}).status_code == 413
+    assert client.post(f"{API}/genus/identify", content=iter([b"{}"])).status_code == 411
+
+
+def test_no_path_in_a_request_is_read_or_written(client, lab, tmp_path):
+    kept, image = tmp_path / "kept.csv", lab / "blobs" / "images" / "dark" / "0.png"
+    kept.write_text("id,leaf_length\non disk,20\n")
+    answers = client.post(f"{API}/genus/files", files={"files": (str(kept), b"id,leaf_length\nsent,10\n")}).json()
+    assert [one["id"] for one in answers] == ["sent"]
+    assert "on disk" in kept.read_text()
+    assert client.post(f"{API}/genus/files", data={"files": str(kept)}).status_code == 422
+    listed = client.post(f"{API}/blobs/files", files={"files": ("labels.csv", f"file\n{image}\n".encode())}).json()
+    assert [one["verdict"] for one in listed] == [None]
+    assert client.get(f"{API}/{lab / 'genus.keyout'}").status_code == 404
+
+
+def test_typing_is_answered_during_a_slow_image(address, served, lab, monkeypatch):
+    encoder = type(served["blobs"].identifier.recipe.encoders[0])
+    started, finish, encode = threading.Event(), threading.Event(), encoder.encode
+
+    def slow(*arguments):
+        started.set()
+        finish.wait(60)
+        return encode(*arguments)
+
+    monkeypatch.setattr(encoder, "encode", slow)
+    with httpx.Client(base_url=address, timeout=30, trust_env=False) as client, ThreadPoolExecutor() as pool:
+        image = pool.submit(client.post, f"{API}/blobs/files", files=upload(lab / "blobs/images/dark/0.png"))
+        try:
+            assert started.wait(30)
+            assert client.post(f"{API}/genus/identify", json={"leaf_length": 10}).json()[0]["verdict"]
+            assert not image.done()
+        finally:
+            finish.set()
+        assert image.result().json()[0]["verdict"] == "dark"
+
+
+def test_an_unfinished_value_is_left_out_and_named(client):
+    answer = client.post("/use/hebeloma/typed", json={"lamellae": "60", "spores": "9.2-10.8 x", "hosts": ""}).json()
+    assert (list(answer["faults"]), answer["read"]) == (["spores"], {"lamellae": "60"})
+    assert "Left out until it can be read: spores" in answer["html"]
+
+
+def test_a_value_beyond_every_taxon_is_unknown(client):
+    text = text_of(client.post("/use/hebeloma/typed", json={"spore_length": "104"}).json()["html"])
+    assert re.match(r"Determination Unknown .*spore.length", text, re.IGNORECASE)
+
+
+def test_downloads_hold_no_formula(client, lab, names):
+    batch = client.post("/use/genus/file", files=upload(lab / "specimens.csv", field="file")).json()["batch"]
+    rows = list(csv.reader(io.StringIO(client.get(f"/use/genus/results/{batch}.csv").content.decode("utf-8-sig"))))
+    assert [row[:2] for row in rows[1:3]] == [["'@a", names[0]], ["<i>b", f"'{names[1]}"]]
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(client.get(f"/use/genus/results/{batch}.xlsx").content))
+    assert workbook.get_sheet_by_index(0).to_python()[2][:2] == ["<i>b", names[1]]  # a formula would read as its value
+    assert client.get(f"/use/hebeloma/results/{batch}.csv").status_code == 404
+
+
+def test_a_detector_alone_shows_what_it_found(client, lab):
+    answer = client.post("/use/finder/file", files=upload(lab / "blobs/images/dark/0.png", field="file")).json()
+    card = BeautifulSoup(answer["html"], "html.parser")
+    assert card.img["src"].startswith("data:image/jpeg") and not card.select(".verdict")
+
+
+@pytest.mark.parametrize(
+    ("codes", "verdict"), [(EDIBLE, "matches edible records of a 1987 data set"), (DEATH_CAP, "Unknown")]
+)
+def test_a_mushroom_is_never_called_edible(client, served, codes, verdict):
+    identifier = served["mushroom_tree"].identifier
+    notice, typed = identifier.about["notice"], dict(zip(identifier.schema.characters, codes.split(","), strict=True))
+    answer = client.post("/use/mushroom_tree/typed", json=typed).json()
+    assert text_of(answer["html"]).startswith(f"Determination {verdict} {notice}")
+    assert text_of(answer["glance"]) in ("Unknown", f"{verdict} {notice}")
+    table = client.post("/use/mushroom_tree/file", files={"file": ("a.csv", f"{','.join(typed)}\n{codes}\n")}).json()
+    download = client.get(f"/use/mushroom_tree/results/{table['batch']}.csv").text
+    page = client.get("/use/mushroom_tree").text
+    assert notice in download and notice in text_of(page)
+    for shown in (*map(text_of, [answer["html"], table["html"], table["summary"], page]), download):
+        assert not re.search(r"edible(?! record)|\d%", shown)
+
+
+def test_serve_listens_on_this_computer_only(lab):
+    command = [sys.executable, "-m", "keyout", "serve", lab / "genus.keyout", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+            assert "A <b>new</b> genus" in text_of(httpx.get(address, timeout=30, trust_env=False).text)
+        finally:
+            server.terminate()
+
+
+def test_serve_says_what_stops_it(cli, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "Change --port" in cli("serve", "--port", taken.getsockname()[1], status=2).stderr
+    assert "missing.keyout" in cli("serve", tmp_path / "missing.keyout", status=2).stderr
