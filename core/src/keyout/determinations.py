@@ -67,7 +67,7 @@ class Determinations:
         positions = pd.Index(self.taxa).get_indexer(pd.Index(taxa))
         unmet = np.where(self.offered, 0.0, np.nan)[:, None]
         probabilities = np.hstack([self.probabilities, unmet])[:, positions]
-        shortlist = None if self.shortlist is None else self.shortlist[:, positions] & (positions >= 0)
+        shortlist = None if self.shortlist is None else np.pad(self.shortlist, [(0, 0), (0, 1)])[:, positions]
         return Determinations(list(taxa), probabilities, shortlist, self.columns)
 
     def above(self, parents: Mapping[str, str]) -> "Determinations":

@@ -12,6 +12,7 @@ from ..components import Context, Model
 from ..determinations import Determinations
 from ..progress import track
 from ..recipe import Recipe
+from ..schema import PLACE
 from ..specimens import Specimens
 from ..splits import inner_folds
 from ..study import RecipeSpec
@@ -24,7 +25,6 @@ HELD_OUT = 4000  # more than this would not change the weights
 ALWAYS_LISTED, HOPELESS = 0.2, 0.05  # probabilities
 TOO_NOVEL = 0.995
 CELLS_AT_ONCE = 8_000_000
-DOUBT = 1.0
 FOREST = RecipeSpec.model_validate({"model": {"use": "forest", "trees": 60, "features": 0.3, "draws": 5000}})
 
 
@@ -76,7 +76,7 @@ class Calibrated(Model):
         independent = 1 if groups is None else len(set(groups)) / len(groups)
         weights = blending.fit_weights(lines, held["missing"], recipes, independent)
         p = blending.blend(lines, weights, held["missing"])
-        oddness = _oddness(held["strangeness"], p)
+        oddness = _oddness(held["strangeness"], lines[:, :recipes], p)
         bands, band = [], np.digitize(held["missing"], BANDS)
         for number in range(len(BANDS) + 1):
             rows = band == number if (band == number).sum() >= ENOUGH else np.ones(len(band), dtype=bool)
@@ -105,10 +105,11 @@ class Calibrated(Model):
         specimens = scope.without_unseen_states(specimens.add({"flags": [()] * len(specimens)}), seen)
         answers = [recipe.predict(specimens, context).over(taxa) for recipe in self.state["recipes"]]
         missing, weights = scope.missing_share(specimens, seen), self.state["weights"]
-        p = blending.blend(blending.lines_of(answers)[:, : weights.shape[1]], weights, missing)
+        lines = blending.lines_of(answers)[:, : weights.shape[1]]
+        p = blending.blend(lines, weights, missing)
         p[~answers[0].offered] = np.nan
         cut, novelty, too_novel = np.zeros(len(p)), np.full(len(p), np.nan), np.zeros(len(p), dtype=bool)
-        oddness = _oddness(_strangeness(answers), p)
+        oddness = _oddness(_strangeness(answers), lines[:, : len(answers)], p)
         for number, band in enumerate(bands or []):
             rows, known = np.digitize(missing, BANDS) == number, band["oddness"]
             cut[rows] = band["cut"]
@@ -116,6 +117,12 @@ class Calibrated(Model):
             # With few known specimens, being stranger than all of them is not yet much.
             margin = (known[-1] - np.median(known)) * min(ENOUGH / 4 / band["count"], 1)
             too_novel[rows] = oddness[rows] > np.quantile(known, TOO_NOVEL) + margin
+        places = specimens.table[specimens.schema.names(*PLACE)].notna()
+        if (again := too_novel & places.any(axis=1).to_numpy()).any():
+            # Ranges are never fully known, so the place alone must not make a specimen too novel.
+            too_novel[again] = pd.notna(
+                self._predict(specimens.take(again).hide(places[again]), context).column("reason")
+            )
         reasons = scope.beyond_scope(specimens, seen)
         inner = answers[0].column("reason")
         reasons = np.where(pd.isna(reasons), inner, reasons)
@@ -157,6 +164,6 @@ def _strangeness(answers: list[Determinations]) -> Array:
     return next(given, np.zeros(len(answers[0]))).astype(float)
 
 
-def _oddness(strangeness: Array, p: Array) -> Array:
-    """A taxon that was never seen either fits none of the known ones, or falls between several."""
-    return strangeness + DOUBT * np.log(1.02 - p.max(axis=1))
+def _oddness(strangeness: Array, own: Array, p: Array) -> Array:
+    """A taxon that was never seen fits none of the known ones, or leaves the recipes unsure and at odds."""
+    return strangeness - 1.2 * (np.maximum(own, -9).mean(axis=1) * p).sum(axis=1)

@@ -56,11 +56,12 @@ class Result:
 
     def title(self, name: str) -> str:
         """A score's name as people read it."""
-        return (
-            self.metrics[name].title
-            if name in self.metrics
-            else name.replace("_", " ").replace("top1", "top-1").capitalize()
-        )
+        if name in self.metrics:
+            return self.metrics[name].title
+        for key, metric in self.metrics.items():
+            if name.startswith(f"{key}_"):
+                return f"{metric.title}: {name.removeprefix(f'{key}_')}"
+        return name.replace("_", " ").replace("top1", "top-1").capitalize()
 
 
 @dataclass

@@ -51,8 +51,10 @@ class Profiles(Model):
     def predict(self, specimens: Specimens, context: Context) -> Determinations:
         state, x = self.state, scaled(specimens, self.state["scales"])
         together = [shapes.score_shapes(x[:, block["at"]], block) for block in state["shapes"]]
-        shown = {name: specimens.states(name, one["states"]) for name, one in state["states"].items()}
-        states = [curves.score_states(shown[name], one["chances"]) for name, one in state["states"].items()]
+        states = [
+            curves.score_states(specimens.states(name, one["states"]), one["chances"])
+            for name, one in state["states"].items()
+        ]
         alone, habitat = self._one_by_one(x, specimens)
         bells = [
             np.nan_to_num(shapes.log_student(((x[:, [at]] - mean) / spread).astype(np.float32) ** 2) - np.log(spread))
@@ -71,7 +73,8 @@ class Profiles(Model):
         totals = [(sum(lines), weight) for lines, weight in kinds if lines]
         evidence = [total for total, _ in totals] + [line for lines, _ in kinds if len(lines) > 1 for line in lines]
         probabilities = softmax(sum(weight * np.asarray(total, dtype=float) for total, weight in totals))
-        strangeness = self._strangeness(x, together, shown, states, probabilities)
+        misfit = self._misfit(x, alone, together, states) - sum(habitat) / 4
+        strangeness = (probabilities * misfit).sum(axis=1)
         return Determinations(
             state["taxa"],
             probabilities,
@@ -94,21 +97,24 @@ class Profiles(Model):
             (alone if scale["kind"] == "measurement" else habitat).append(curves.score_curve(values, curve))
         return alone, habitat
 
-    def _strangeness(
-        self, x: Array, together: list[tuple[Array, Array]], shown: dict[str, Array], states: list[Array], p: Array
-    ) -> Array:
-        """How badly a specimen fits the taxa that it is likeliest to be, in standard deviations."""
-        total = np.zeros(p.shape)
+    def _misfit(self, x: Array, alone: list[Array], together: list[tuple[Array, Array]], states: list[Array]) -> Array:
+        """How much worse a specimen fits each taxon than that taxon's own specimens do, roughly in deviations."""
+        total = np.zeros((len(x), len(self.state["taxa"])), dtype=np.float32)
         if together:
-            size = sum((~np.isnan(x[:, block["at"]])).sum(axis=1, keepdims=True) for block in self.state["shapes"])
-            total += shapes.misfit(np.sum([distances for _, distances in together], axis=0), np.asarray(size))
+            measured = np.concatenate([block["at"] for block in self.state["shapes"]])
+            seen = (~np.isnan(x[:, measured])).astype(np.float32)
+            logs = np.stack([self.state["curves"][at]["logs"] for at in measured], dtype=np.float32)
+            size = seen.sum(axis=1, keepdims=True)
+            total += (seen @ (np.exp(logs) * logs).sum(axis=1) - sum(alone)) / np.sqrt(size + 1)
+            # Usual values in an unheard-of combination count too, but only when that is extreme.
+            total += np.maximum(shapes.misfit(np.sum([distances for _, distances in together], axis=0), size) - 3, 0)
         if states:
             chances = [one["chances"] for one in self.state["states"].values()]
-            seen = np.column_stack([~np.isnan(matrix[:, 0]) for matrix in shown.values()]).astype(np.float32)
+            seen = np.column_stack([line[:, 0] != 0 for line in states]).astype(np.float32)
             usual = np.stack([(c * np.log(c) + (1 - c) * np.log1p(-c)).sum(axis=1) for c in chances])
             variance = np.stack([(c * (1 - c) * np.log(c / (1 - c)) ** 2).sum(axis=1) for c in chances])
-            total += STATES * (seen @ usual - sum(states)) / np.sqrt(seen @ variance + 1)
-        return (p * total).sum(axis=1)
+            total += 0.3 * (seen @ usual - sum(states)) / np.sqrt(seen @ variance + 1)
+        return total
 
     def explain(self, specimen: Specimens, answer: Determinations, context: Context) -> dict[str, Any]:
         probabilities = answer.over(self.state["taxa"]).probabilities[0]
@@ -120,9 +126,6 @@ class Profiles(Model):
     def simulate(self, schema: Schema, count: int, seed: int) -> Specimens:
         """Made-up specimens of the taxa, labelled as simulated."""
         return simulate(self.state, schema, count, np.random.default_rng(seed))
-
-
-STATES = 0.6
 
 
 def _bells(blocks: list[State]) -> dict[int, tuple[Array, Array]]:
