@@ -42,8 +42,20 @@ def new(tmp_path, write_violets, cli):
         ("Ovule number", ["2-4", "4", "6"], None, {"kind": "measurement"}, 3),
         ("cover", ["12%", "15 %", "40%"], None, {"kind": "measurement", "unit": "%"}, 12),
         ("spores", ["9-11 x 5-6 µm", "8 × 4 µm", "7x4"], "spores width", {"unit": "µm"}, 5.5),
-        ("margin", ["Entire, (Dentate)", "dentate", "entire"], None, {"states": ["dentate", "entire"]}, "(dentate);entire"),
-        ("stem", ["erect-prostrate", "erect", "prostrate"], None, {"states": ["erect", "prostrate"]}, "erect;prostrate"),
+        (
+            "margin",
+            ["Entire, (Dentate)", "dentate", "entire"],
+            None,
+            {"states": ["dentate", "entire"]},
+            "(dentate);entire",
+        ),
+        (
+            "stem",
+            ["erect-prostrate", "erect", "prostrate"],
+            None,
+            {"states": ["erect", "prostrate"]},
+            "erect;prostrate",
+        ),
         ("corolla", ["bell-shaped", "flat", "flat"], None, {"states": ["bell-shaped", "flat"]}, "bell-shaped"),
         ("ornament", ["O1-O3", "o2", "O4"], None, {"ordered": True}, "O1;O2;O3"),
         ("hairs", ["none", "dense", "sparse"], None, {"states": ["dense", "none", "sparse"]}, "none"),
@@ -53,6 +65,7 @@ def new(tmp_path, write_violets, cli):
         ("verbatimLatitude", ["48°15'N", "47.5", "N46.1"], "latitude", {"kind": "latitude"}, 48.25),
         ("Elevation (ft)", ["10,500", "900", "1200"], "altitude", {"unit": "m"}, 3200.4),
         ("found", ["3.4.2020", "25.5.2021", "1.6.2019"], None, {"kind": "date"}, pd.Timestamp("2020-04-03")),
+        ("eventDate", [str(43961 + day) for day in range(48)], None, {"kind": "date"}, pd.Timestamp("2020-05-10")),
         ("flags", ["red", "blue", "blue"], "flags_", {"kind": "states"}, "red"),
         ('a "b"\\ #c = [d]', ['x"y', "z\\w", "z\\w"], 'a "b"\\ #c _ [d]', {"kind": "states"}, 'x"y'),
     ],
@@ -81,7 +94,9 @@ def test_altitudes_in_two_units_are_one_character(new):
         ("Fundort", lambda row, taxon: f"{'abcdefghijklmnop'[row // 3]}dorf", "belongs to one taxon"),
         ("lfd", lambda row, taxon: row + 100, "identifier"),
         ("Beleg", lambda row, taxon: f"W-{row * 37 % 101:03}", "identifier"),
-        ("sample no.", lambda row, taxon: row // 2, "identifier"),
+        ("sample no.", cycle(*range(7)), "identifier"),
+        ("CATALOGNUMBER", cycle("17", "4", "250"), "identifier"),
+        ("recordedby", cycle("A. B.", "C. D."), "bookkeeping"),
         ("recordedBy", cycle("A. B.", "C. D."), "bookkeeping"),
         ("dateIdentified", cycle("2020-01-02", "2021-03-04"), "bookkeeping"),
         ("coordinateUncertaintyInMeters", cycle("10", "250"), "bookkeeping"),
@@ -106,6 +121,7 @@ def test_what_is_no_character_is_left_out_with_its_reason(plan, header, cell, re
         ("leaf state", cycle("fresh", "dry")),
         ("host family", cycle("Pinaceae", "Fagaceae", "Fagaceae")),
         ("population", cycle("solitary", "clustered", "several")),
+        ("smell", lambda row, taxon: "abcdefgh"[row // 6]),
         ("long", cycle("yes", "no")),
     ],
 )
@@ -123,6 +139,16 @@ def test_ranks_group_and_id_are_found(plan):
     }
     made = plan(columns, taxa=taxa)
     assert (made.target, made.ranks, made.group, made.id) == ("species", ["Gattung", "x"], "Pop", "catalogNumber")
+
+
+def test_several_rows_of_one_specimen_stay_together(plan):
+    assert plan({"voucher": lambda row, taxon: 700 + row // 6}).group == "voucher"
+
+
+def test_populations_too_few_to_hold_out_are_no_character(plan):
+    made = plan({"Population": lambda row, taxon: min(row // 6, 1) + taxon})
+    assert (made.group, list(made.left_out)) == (None, ["Population"])
+    assert "expect lower scores" in made.notes[0]
 
 
 def test_with_coordinates_whole_sites_are_held_out(plan):

@@ -48,7 +48,9 @@ def test_the_data_travel_when_asked(folder, cli, tmp_path):
 
 def test_a_packed_study_works_without_its_data(folder, cli, tmp_path):
     cli("train", folder, "-o", tmp_path / "own.keyout", "--seed", 7)
-    with zipfile.ZipFile(cli("pack", folder, "-o", tmp_path, "--identifier", tmp_path / "own.keyout", "--json").json["wheel"]) as wheel:
+    with zipfile.ZipFile(
+        cli("pack", folder, "-o", tmp_path, "--identifier", tmp_path / "own.keyout", "--json").json["wheel"]
+    ) as wheel:
         wheel.extractall(tmp_path)
     package = tmp_path / "keyout_viola"
     assert (package / "viola.keyout").read_bytes() == (tmp_path / "own.keyout").read_bytes()

@@ -38,7 +38,9 @@ def test_installed_from_the_wheel_it_runs_each_study(uv_lab, source, study):
 
 def test_installed_from_git_it_is_the_same_and_runs(pip_lab, uv_lab):
     assert files_in(pip_lab.packages / "keyout") == files_in(uv_lab.packages / "keyout")
-    assert pip_lab.run(pip_lab.python, "-c", "import keyout; print(keyout.__file__)").stdout.startswith(str(pip_lab.folder))
+    assert pip_lab.run(pip_lab.python, "-c", "import keyout; print(keyout.__file__)").stdout.startswith(
+        str(pip_lab.folder)
+    )
     assert list(pip_lab.studies()) == STUDIES
     assert pip_lab.keyout("run", "mushroom_tree", "--recipe", "paper", "--json").json["tested"] == {"paper": 8124}
 

@@ -77,8 +77,20 @@ def _echoes(cell: str, taxon: str) -> bool:
 def lies_within_taxa(cells: pd.Series, taxa: pd.Series) -> bool:
     """Whether each taxon has several values of its own, as it has populations."""
     values = cells.map(simplify)
-    several = values.nunique() >= max(8, 2 * taxa[cells.index].nunique())
-    return several and values.duplicated(keep=False).mean() > 0.8 and predicts(values, taxa) > ALWAYS
+    several = values.nunique() >= max(12, 2 * taxa[cells.index].nunique())
+    return several and values.duplicated(keep=False).mean() > 0.8 and predicts(values, taxa) > 0.99
+
+
+def grouping(cells: pd.Series, taxa: pd.Series) -> int | None:
+    """Whether this says which specimens belong together, as a rank: the lowest is the best to test by."""
+    header, values = str(cells.name), cells.map(simplify)
+    within = predicts(values, taxa) > 0.9
+    if (priority := headers.group_priority(header)) is not None:
+        # A few plain words that cut across the taxa are states, such as a population's `solitary` or `clustered`.
+        return None if values.nunique() < 8 and cells.str.islower().all() and not within else priority
+    several_rows_each = within and headers.names_an_identifier(header)
+    coded = cells.str.contains(r"[A-Z].*\d|[A-Z]{2}").all() and lies_within_taxa(cells, taxa)
+    return len(headers.GROUPS) if several_rows_each or coded else None
 
 
 def can_be_held_out(groups: pd.Series, taxa: pd.Series) -> bool:

@@ -57,50 +57,70 @@ _PLACE_KINDS = {
 }
 _ABOUT_A_PLACE = _set("""decimal dec verbatim gps deg degrees dd dms wgs n s e w min max minimum maximum mean from to in
     asl masl a l""") | frozenset(METRES)
+_KNOWN = _NAMING.union(_ABOUT_A_NAME, GROUPS, _IDENTIFYING, _IDENTIFYING_ALONE, PLACES, _PLACES_ALONE, _REMARKS)
+_KNOWN = _KNOWN.union(_RECORD_KEEPING, _RECORD_KEEPING_ALONE, _ABOUT_A_PLACE, *_PLACE_KINDS.values(), ["date"])
 
 
-def words(header: str) -> list[str]:
-    """`decimalLatitude`, `Decimal latitude` and `decimal_latitude` give the same words."""
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", header).casefold())
+def words(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text).casefold())
+
+
+def terms(header: str) -> set[str]:
+    """`decimalLatitude`, `Decimal latitude` and `DECIMALLATITUDE` give the same terms."""
+    return {term for word in words(header) for term in _parted(word) or [word]}
+
+
+def _parted(word: str) -> list[str] | None:
+    """A word as a run of known ones, if it is that."""
+    if word in _KNOWN:
+        return [word]
+    for at in range(len(word) - 2, 1, -1):
+        if word[:at] in _KNOWN and (rest := _parted(word[at:])) and max(map(len, [word[:at], *rest])) > 3:
+            return [word[:at], *rest]
+    return None
 
 
 def names_a_taxon(header: str) -> bool:
-    found = set(words(header))
+    found = terms(header)
     return bool(found & _NAMING) and found <= _NAMING | _ABOUT_A_NAME
 
 
 def names_a_rank(header: str) -> bool:
-    found = set(words(header)) - {"name"}
+    found = terms(header) - {"name"}
     return len(found) == 1 and found <= RANKS
 
 
 def group_priority(header: str) -> int | None:
-    found = [word for word in words(header) if word not in _NUMBERING]
+    found = [word for word in terms(header) if word not in _NUMBERING]
     return GROUPS.index(found[0]) if len(found) == 1 and found[0] in GROUPS else None
 
 
 def names_an_identifier(header: str) -> bool:
-    found = set(words(header))
+    found = terms(header)
     return bool(found & _IDENTIFYING) or (bool(found) and found <= _IDENTIFYING_ALONE and "column" not in found)
 
 
 def names_a_place(header: str) -> bool:
-    found = set(words(header))
+    found = terms(header)
     return bool(found & PLACES) or (bool(found - _NUMBERING) and found <= _PLACES_ALONE)
 
 
 def names_bookkeeping(header: str) -> bool:
-    found = set(words(header))
+    found = terms(header)
     return bool(found & _RECORD_KEEPING) or (bool(found) and found <= _RECORD_KEEPING_ALONE)
 
 
+def names_a_date(header: str) -> bool:
+    return bool(terms(header) & {"date", "datum", "fecha"})
+
+
 def names_remarks(header: str) -> bool:
-    return bool(set(words(header)) & _REMARKS)
+    return bool(terms(header) & _REMARKS)
 
 
 def place_kind(header: str) -> str | None:
     """`latitude`, `longitude` or `altitude`, where the header says that and nothing else."""
-    found = set(words(header)) - _ABOUT_A_PLACE
+    found = terms(header) - _ABOUT_A_PLACE
     return next((kind for kind, names in _PLACE_KINDS.items() if found and found <= names), None)
 
 

@@ -61,7 +61,7 @@ def _share(cells: pd.Series, read: Callable[[str], Any]) -> float:
 
 def _holds_dates(cells: pd.Series) -> bool:
     """A number, such as a spreadsheet's serial day, is a date only under a header that says so."""
-    if {"date", "datum", "fecha"} & set(headers.words(str(cells.name))):
+    if headers.names_a_date(str(cells.name)):
         return True
     written = cells[_matches(cells, f"(?:{_DATE}).*")]
     faults = [problem for problem in read_dates(written)[1] if "day/month" not in problem.text]

@@ -82,14 +82,6 @@ def _full_names(table: pd.DataFrame, target: str, source: Path, plan: Plan) -> s
 
 def _group(free: dict[str, pd.Series], taxa: pd.Series) -> str | None:
     """The column whose specimens are too alike to be split between training and testing."""
-    found = []
-    for name, cells in free.items():
-        priority, values = headers.group_priority(name), cells.map(simplify)
-        # A few plain words that cut across the taxa are states, as `population` is in the UCI mushrooms.
-        states = values.nunique() < 8 and cells.str.islower().all() and giveaways.predicts(values, taxa) < 0.9
-        coded = cells.str.contains(r"[A-Z]").all() and cells.str.contains(r"\d|[A-Z]{2}").all()
-        if priority is None and coded and giveaways.lies_within_taxa(cells, taxa):
-            priority = len(headers.GROUPS)
-        if priority is not None and not states and giveaways.can_be_held_out(values, taxa):
-            found.append((priority, name))
-    return min(found)[1] if found else None
+    ranked = {name: rank for name, cells in free.items() if (rank := giveaways.grouping(cells, taxa)) is not None}
+    best_first = sorted(ranked, key=ranked.__getitem__)
+    return next((name for name in best_first if giveaways.can_be_held_out(free[name].map(simplify), taxa)), None)

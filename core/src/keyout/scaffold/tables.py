@@ -35,6 +35,11 @@ def plan_table(source: Path, choices: Choices) -> Plan:
     specimens, problems = read_specimens(table, Schema(characters=plan.characters, pairs=plan.pairs))
     _report(problems, plan)
     _group_by_site(plan, specimens.table.set_axis(table.index), taxa)
+    for column in [] if plan.group else plan.left_out:
+        cells = filled(table[column])
+        repeated = cells.duplicated(keep=False).mean() > 0.5
+        if repeated and headers.group_priority(column) is not None and column not in choices.ignore:
+            plan.notes.append(f"Most taxa come from one '{column}' only, so expect lower scores on a new one.")
     places = (headers.names_a_place(name) or headers.place_kind(name) or headers.names_remarks(name) for name in table)
     plan.localities = any(places) or "free text" in plan.left_out.values()
     plan.data_path = f"data/specimens{source.suffix.lower()}"
@@ -87,12 +92,14 @@ def _unfit_column(cells: pd.Series, taxa: pd.Series) -> str | None:
         return None
     if headers.names_remarks(header):
         return "free text"
-    if _counts_rows(cells) or (headers.names_an_identifier(header) and not headers.names_bookkeeping(header)):
+    if headers.names_an_identifier(header) and not headers.names_bookkeeping(header):
         return "an identifier"
     if headers.names_a_place(header):
         return "collection bookkeeping: where it was found"
     if headers.names_bookkeeping(header):
         return "collection bookkeeping"
+    if giveaways.grouping(cells, taxa) is not None:
+        return "it says which specimens belong together"
     return None
 
 
@@ -120,6 +127,8 @@ def _unfit_character(character: Character, cells: pd.Series, taxa: pd.Series) ->
             )
         if giveaways.lies_within_taxa(cells, taxa) and len(phrases) >= 2 * taxa.nunique():
             return "gives the label away: each value belongs to one taxon, as a population's name does"
+    if character.kind == "measurement" and not character.unit and _counts_rows(cells):
+        return "an identifier"
     if character.kind == "date":
         problems = read_dates(cells)[1]
         if len(problems) > 0.05 * len(cells):
@@ -131,7 +140,7 @@ def _report(problems: list[Problem], plan: Plan) -> None:
     if problems:
         plan.unreadable = True
         lines = [f"  row {row}, column '{column}': {text}" for row, column, text in sorted(problems)[:SHOWN]]
-        heading = f"{len(problems)} cells cannot be read, and count as missing until you correct them in the copy:"
+        heading = f"Cells that cannot be read ({len(problems)}) count as missing until you correct them in the copy:"
         plan.notes.append("\n".join([heading, *lines]))
 
 

@@ -20,6 +20,7 @@ from ..specimens import Specimens
 from ..splits import inner_folds
 from .job import Job
 from .packing import outdated
+from .running import metrics_of
 
 TRAINING_ROWS, TRAINING_IMAGES, TEST_ROWS, TEST_IMAGES, TAXA = 1000, 36, 24, 6, 12
 
@@ -123,11 +124,3 @@ def _sample(specimens: Specimens, seed: int) -> tuple[Specimens, Specimens]:
         specimens = specimens.take(np.sort(kept.index))
     training, test = inner_folds(specimens, 5, seed)[0]
     return specimens.take(training), specimens.take(np.sort(generator.permutation(test)[:tested]))
-
-
-def metrics_of(study: Any, recipe: str) -> dict[str, Any]:
-    from ..builtin.scores import USUAL
-
-    names = [*study.metrics, *study.recipes[recipe].metrics]
-    uses = [use for name in names for use in (USUAL if name == "usual" else [name])]
-    return {use.rpartition(":")[2]: registry.resolve("metric", use, study)[1] for use in uses}

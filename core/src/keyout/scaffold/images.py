@@ -1,0 +1,121 @@
+"""A study from a folder of images. Its method comes from whichever plugin offers a starter for such images."""
+
+import tomllib
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from .. import registry
+from ..builtin.image_folder import FILE_COLUMNS, NOT_TAXA, labels_in
+from ..errors import KeyoutError, unknown
+from ..images import find_images, read_image
+from ..reading.tables import find_column, read_table
+from . import headers
+from .plan import Choices, Plan
+from .roles import assign_roles
+from .wheels import files_of
+
+METHODS = {
+    "objects": "It learns from one object in each image, cut out from its background",
+    "whole": "It learns from the whole of each image",
+    "boxes": "It learns to find the boxed parts, and names any taxa from those",
+}
+SAMPLE, SIDE = 24, 96
+
+
+def plan_images(name: str, source: Path, choices: Choices, kind: str | None) -> Plan:
+    if kind not in (None, *METHODS):
+        raise unknown("choice for --images called", str(kind), METHODS)
+    if choices.keep:
+        raise KeyoutError("--keep is for tables: a study of images learns from the images alone.")
+    images = [path for path in find_images(source) if path.relative_to(source).parts[0].lower() not in NOT_TAXA]
+    if not images:
+        raise KeyoutError(f"{source} holds no images outside {', '.join(NOT_TAXA)}. Put them in a folder per taxon.")
+    files, labels = files_of(source), labels_in(source)
+    kind, why = (kind, "you asked for that") if kind else _suited(images, files)
+    plan = _labelled(labels, choices, kind) if labels else _in_folders(source, images, choices, kind)
+    plugin, plan.starter = _starter(kind)
+    if name in tomllib.loads(plan.starter).get("requires", []):
+        raise KeyoutError(f"The study cannot be called '{name}': it uses the plugin of that name.")
+    plan.method = f"{METHODS[kind]}, with the components of '{plugin}', because {why}. --images changes this."
+    others = [*filter(None, [labels]), *(path for path in files.values() if kind == "boxes")]
+    plan.files = {f"data/{path.relative_to(source).as_posix()}": path for path in [*images, *others]}
+    plan.localities = True  # photographs may hold a GPS position, and sheets a label
+    return plan
+
+
+def _starter(kind: str) -> tuple[str, str]:
+    """The plugin that offers a starter of this kind, and its text. The bundled ones come first."""
+    for plugin in sorted(registry.installed(), key=lambda plugin: plugin.source != "bundled"):
+        with suppress(KeyoutError):
+            if (path := plugin.folder / f"starter_{kind}.toml").is_file() and plugin.study:
+                return plugin.name, path.read_text(encoding="utf-8")
+    raise KeyoutError(f"No installed plugin has a starter_{kind}.toml for such images. See `keyout list`.")
+
+
+def _labelled(labels: Path, choices: Choices, kind: str) -> Plan:
+    table = read_table(labels, known=FILE_COLUMNS)
+    table = table.drop(columns=find_column(table, *FILE_COLUMNS) or [])
+    if kind == "boxes" and not choices.target and not find_column(table, *headers.TARGETS):
+        return Plan(labels.parent, target="taxon")  # the boxes may name the taxa; else it is a detector alone
+    plan, _, others = assign_roles(table, labels, choices)
+    plan.source, plan.id = labels.parent, None
+    plan.left_out |= {column: "only the images are learned from" for column in others if column.lower() != "split"}
+    return plan
+
+
+def _in_folders(source: Path, images: list[Path], choices: Choices, kind: str) -> Plan:
+    if choices.ranks or choices.ignore:
+        raise KeyoutError(f"{source} has no labels.csv, and so no columns for --rank or --ignore.")
+    folders = {PurePosixPath(path.parent.relative_to(source).as_posix()).parts for path in images}
+    folders = {parts[parts[0].lower() == "images" :] for parts in folders if parts} - {()}
+    taxa = {parts[0].lower() for parts in folders}
+    if kind != "boxes" and (len(taxa) < 2 or taxa & {"train", "training", "test", "val", "valid"}):
+        raise KeyoutError(
+            f"{source} should hold one folder for each taxon, two at least, or a labels.csv with `file` and `taxon`."
+        )
+    within = {parts[:2] for parts in folders if len(parts) > 1}
+    nested = len(within) > len({taxon for taxon, _ in within}) and not taxa & {"train", "test"}
+    return Plan(source, target=choices.target or "taxon", group=choices.group or ("population" if nested else None))
+
+
+def _suited(images: list[Path], files: dict[str, Path]) -> tuple[str, str]:
+    """What to learn from, and why."""
+    stems = {path.stem for path in images}
+    for name, path in files.items():
+        suffix = path.suffix.lower()
+        if (
+            name.lower().startswith("annotations/")
+            or suffix in (".json", ".xml")
+            or (suffix == ".txt" and path.stem in stems)
+        ):
+            return "boxes", f"there are annotations, such as {name}"
+    single = []
+    for position in np.unique(np.linspace(0, len(images) - 1, SAMPLE).astype(int)):
+        with suppress(KeyoutError):  # the loader reports it
+            single.append(shows_one_object(images[position]))
+    found = f"{sum(single)} of the {len(single)} images looked at show one object on a plain background"
+    # The look is strict, and fails on clutter with which a segmenter copes.
+    return ("objects", found) if sum(single) > len(single) / 3 else ("whole", f"only {found}")
+
+
+def shows_one_object(path: Path) -> bool:
+    """Whether the margin is plain, and most of what differs from it is one compact piece."""
+    import cv2
+
+    pixels = cv2.resize(read_image(path, 2 * SIDE).pixels, (SIDE, SIDE), interpolation=cv2.INTER_AREA)[2:-2, 2:-2]
+    margin = np.pad(np.zeros((SIDE - 10, SIDE - 10), bool), 3, constant_values=True)
+    contrast = np.abs(pixels - np.median(pixels[margin], axis=0)).max(axis=2)
+    noise = float(np.median(contrast[margin]))
+    differing = contrast > max(3 * noise, 12, np.quantile(contrast, 0.99) / 4)
+    # A microscope's data bar runs across the bottom quarter.
+    bar = (differing.mean(axis=1) > 0.95) & (np.arange(len(differing)) > 0.75 * len(differing))
+    differing[np.logical_or.accumulate(bar)] = False
+    joined = cv2.morphologyEx(differing.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    pieces = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    if noise > 14 or not pieces:
+        return False
+    largest = max(pieces, key=cv2.contourArea)
+    area, hull = cv2.contourArea(largest), cv2.contourArea(cv2.convexHull(largest))
+    return area > max(0.005 * SIDE**2, 0.6 * sum(map(cv2.contourArea, pieces)), 0.6 * hull)
