@@ -25,20 +25,22 @@ def ordinary_search_seconds() -> float:
     )
     optimiser = torch.optim.AdamW(network.parameters(), amsgrad=True)
     batches = DataLoader(TensorDataset(torch.rand(ROWS, FEATURES), torch.randint(SPECIES, (ROWS,))), 10, shuffle=True)
-    started = time.perf_counter()
+    started = time.process_time()
     for _ in range(TIMED_EPOCHS):
         for x, y in batches:
             optimiser.zero_grad()
             torch.nn.functional.cross_entropy(network(x), y).backward()
             optimiser.step()
-    return (time.perf_counter() - started) * SEARCH_EPOCHS / TIMED_EPOCHS
+    return (time.process_time() - started) * SEARCH_EPOCHS / TIMED_EPOCHS
 
 
 data = Path(os.environ["KEYOUT_DATA"]) / "hebeloma"
 for seed in map(int, sys.argv[1:] or ["0"]):
+    started = time.process_time()
     run = keyout.run("hebeloma", data / "collections.csv", "paper", f"{data / 'splits.csv'}:authors", seed=seed)
     result = run.results["paper"]
     scores = [f"{name} {100 * result.scores[name]['mean']:.1f}" for name in ("top1", "top3", "top5", "mrr", "macro_f1")]
     rate = next(result.outcome.recipe.components()).state["rate"]
-    print(f"seed {seed}: {', '.join(scores)}, rate {rate:g}, {result.seconds:.1f} s for the search and the last fit")
-print(f"an ordinary torch loop: {ordinary_search_seconds():.0f} s for the search, from {TIMED_EPOCHS} epochs")
+    took = f"{result.seconds:.1f} s ({time.process_time() - started:.1f} CPU-seconds) for the search and the last fit"
+    print(f"seed {seed}: {', '.join(scores)}, rate {rate:g}, {took}")
+print(f"an ordinary torch loop: {ordinary_search_seconds():.0f} CPU-seconds for the search, from {TIMED_EPOCHS} epochs")

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +66,7 @@ class Stack:
         )
         self.steps = np.zeros(1, dtype=np.float32)
         self.tensors = [[[torch.from_numpy(part)] for part in (*network, self.steps)] for network in self.memory]
-        self.adam = None if optimiser == "sgd" else torch._fused_adamw_
+        self.adam: Any = None if optimiser == "sgd" else torch._fused_adamw_
         self.settings = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": amsgrad, "maximize": False}
         self.settings["weight_decay"] = WEIGHT_DECAY if optimiser == "adamw" else 0.0
         if not amsgrad:

@@ -21,7 +21,13 @@ SCORES = ["top1", "top3", "top5", "mrr", "macro_f1"]
 TARGETS, MAIN_GROUPS = ("species", "section"), ("CG7", "CG8")
 OPTIMISERS = [("sgd", False), *product(("adam", "adamw"), (False, True))]
 SHAPES = [list(shape) for depth in (1, 2) for shape in product(("relu", "mish"), repeat=depth)]
-BASELINE = {"target": "species", "character_group": "CG8", "fill": True, "second_group": None, "filter": False}
+BASELINE: dict[str, Any] = {
+    "target": "species",
+    "character_group": "CG8",
+    "fill": True,
+    "second_group": None,
+    "filter": False,
+}
 BASELINE |= {"optimiser": "adamw", "amsgrad": True, "layers": ["relu"]}
 QUICK_RATE = {"sgd": 0.05, "adam": 0.001, "adamw": 0.001}
 
@@ -57,7 +63,7 @@ def tables(
     }
     done: dict[str, dict[str, Any]] = {}
     for number in numbers or TITLES:
-        table = {"table": number, "title": TITLES[number], **about, "note": None, "rows": []}
+        table: dict[str, Any] = {"table": number, "title": TITLES[number], **about, "note": None, "rows": []}
         if number == 7 and not find_column(job.specimens.table, "continent"):
             yield table | {"note": "These data have no column 'continent'."}
             continue
