@@ -1,0 +1,1 @@
+"""Seeds, pollen and other single objects under a microscope: masks, measurements and names."""

@@ -1,0 +1,128 @@
+"""Features from a frozen DINOv2-S, of the object and of the whole field of view."""
+
+import os
+from functools import cache
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from keyout import Context, Encoder, KeyoutError, Specimens
+
+from . import batch
+from .arrays import Floats, Mask, Pixels, box, grown, normalised, resized, squared
+from .databar import without_lettering
+from .outlines import Outline, outlines
+
+PATCH = 14
+# Early layers see the texture that tells pollen apart, and late ones the build of a whole organism.
+LAYERS = (1, 2, 3, 5, 8, 11)
+POOLS = ("token", "mean", "object")
+FEATURES = [f"layer{layer + 1}_{pool}" for layer in LAYERS for pool in POOLS] + ["field"]
+_LOADING = Lock()
+
+
+class Backbone(Encoder):
+    """Adds a vector for each of six layers, pooled in three ways, and one of the whole field for when a mask is wrong.
+
+    It looks at the object where an earlier encoder found one, and otherwise at the whole image.
+    """
+
+    repository: str = "timm/vit_small_patch14_dinov2.lvd142m"
+    revision: str = "4610ca143709d58a633b6397a74412c2c3842454"
+    checksum: str = "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081"  # SHA-256
+    backbone: str | None = Field(default=None, exclude=True)  # its model.safetensors, or the folder that holds it
+
+    def fit(self, specimens: Specimens, context: Context) -> Specimens:
+        self.state = {"images": bool(specimens.schema.names("image"))}
+        return self.encode(specimens, context)
+
+    def encode(self, specimens: Specimens, context: Context) -> Specimens:
+        if not self.state["images"]:
+            return specimens
+        results, errors = batch.each(
+            outlines(specimens, self.use),
+            lambda outline: batch.key(self.checksum, outline.key),
+            lambda outline: self._describe(outline, context),
+            "Describing",
+            workers=1,  # torch has threads of its own
+        )
+        vectors = {name: [one and one["features"][row] for one in results] for row, name in enumerate(FEATURES)}
+        return specimens.add(vectors, "vector").add({"error": errors})
+
+    def _describe(self, outline: Outline, context: Context) -> batch.Result:
+        field, mask = outline.load()
+        found = mask.any() and not mask.all()
+        field = without_lettering(field, grown(mask, 0.05 * np.sqrt(mask.sum())) if found else np.zeros_like(mask))
+        near = box(mask, 0.12) if found else np.s_[:, :]
+        with _LOADING:
+            local = self.backbone or os.environ.get("KEYOUT_BACKBONE")
+            network = _network(self.repository, self.revision, self.checksum, local, context.torch_device())
+        # The background stays in the crop, so a mask that cuts into the object hides nothing. Specimens lie any way
+        # round, and the mean of two turns and sizes evens that out.
+        upright = _look(network, field[near], mask[near], 224)
+        features = (upright + _look(network, np.rot90(field[near]), np.rot90(mask[near]), 168)) / 2
+        whole = features if mask[near].size > mask.size / 2 else _look(network, field, mask, 168)
+        return {"features": np.vstack([features, whole[-len(POOLS)]]).astype(np.float16)}
+
+
+def _look(network: Any, pixels: Pixels, mask: Mask, side: int) -> Floats:
+    """For each layer: the class token, the mean of all patches, and the mean of the object's."""
+    import torch
+
+    background = np.median(np.vstack([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0)
+    image = normalised(squared(np.ascontiguousarray(pixels), side, background)[None] / 255)
+    share = resized(squared(mask.astype(np.float32), side), side // PATCH, side // PATCH).ravel() + 1e-4
+    with torch.inference_mode():
+        layers = network.forward_intermediates(
+            torch.from_numpy(image).to(network.cls_token.device),
+            indices=list(LAYERS),
+            return_prefix_tokens=True,
+            norm=True,
+            output_fmt="NLC",
+            intermediates_only=True,
+        )
+    rows = []
+    for patches, tokens in layers:
+        patches = patches[0].cpu().numpy()
+        rows += [tokens[0, 0].cpu().numpy(), patches.mean(axis=0), np.average(patches, axis=0, weights=share)]
+    return np.array(rows)
+
+
+@cache
+def _network(repository: str, revision: str, checksum: str, local: str | None, device: str) -> Any:
+    path = _weights(repository, revision, local)
+    if batch.digest(path) != checksum:
+        raise KeyoutError(f"{path} is damaged, or is not the model.safetensors of {repository}. Download it again.")
+
+    import timm
+    import torch
+    from safetensors.torch import load_file
+
+    with torch.device("meta"):  # no time is spent on random weights
+        network = timm.create_model("vit_small_patch14_dinov2", dynamic_img_size=True)
+    network.load_state_dict(load_file(path, device), assign=True)
+    return network.eval()
+
+
+def _weights(repository: str, revision: str, local: str | None) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    remedy = (
+        f"Get model.safetensors from https://huggingface.co/{repository}, and name that file in the variable "
+        "KEYOUT_BACKBONE or the setting `backbone`. The `offline` recipe needs no weights."
+    )
+    if local:
+        path = Path(local).expanduser()
+        path = path / "model.safetensors" if path.is_dir() else path
+        if not path.is_file():
+            raise KeyoutError(f"{path} does not exist. {remedy}")
+        return path
+    try:
+        return Path(hf_hub_download(repository, "model.safetensors", revision=revision))
+    except (OSError, ValueError) as error:
+        raise KeyoutError(
+            f"The backbone's weights could not be downloaded ({type(error).__name__}). {remedy}"
+        ) from None

@@ -1,0 +1,149 @@
+"""`keyout elatine measure`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+import typer
+from PIL import Image
+
+from keyout import (
+    Context,
+    ImageFolder,
+    Json,
+    KeyoutError,
+    Schema,
+    Specimens,
+    check_table_path,
+    show_json,
+    show_note,
+    show_table,
+    track,
+    write_atomically,
+    write_table,
+)
+
+from .loaders import Seeds
+from .measure import MICROMETRE, PIXEL, SIX, SIZES, Measure
+from .outlines import Rembg, Threshold, U2net
+
+LABELS = Schema(target="taxon", group="population")
+
+
+class Method(StrEnum):
+    U2NET = "u2net"
+    REMBG = "rembg"
+    THRESHOLD = "threshold"
+
+
+def measure(
+    images: Annotated[list[str], typer.Argument(metavar="IMAGE... | FOLDER", help="One object in each image.")],
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="TABLE", help="csv, xlsx or json.")] = None,
+    masks: Annotated[Path | None, typer.Option(metavar="DIR", help="Write masks here, and overlays within.")] = None,
+    scale: Annotated[float | None, typer.Option(metavar="UM_PER_PIXEL", help="Instead of the files' own.")] = None,
+    method: Annotated[Method, typer.Option(help="threshold needs no weights; rembg is the paper's.")] = Method.U2NET,
+    weights: Annotated[str | None, typer.Option(metavar="DIR", help="A folder with the U2-Net weights.")] = None,
+    json: Json = False,
+) -> None:
+    """Measure area, perimeter, length, width, angle of curvature and pits."""
+    if scale is not None and not 0 < scale < np.inf:
+        raise KeyoutError("--scale is the number of µm in one pixel, and must be above 0.")
+    specimens = _read(images, masks)
+    if output:
+        check_table_path(output)
+        if output.stem.lower() == "labels" and output.exists():
+            raise KeyoutError(f"{output} holds your labels. Give the measurements another name.")
+    names = _mask_paths(list(specimens["image"]), masks) if masks else []
+    finder = {"u2net": U2net(weights=weights), "rembg": Rembg(weights=weights), "threshold": Threshold()}[method]
+    table = _measured(finder.encode(specimens, Context()), scale)
+    if masks:
+        for outline, name in track(list(zip(table["outline"], names, strict=True)), "Drawing"):
+            if outline:
+                _save(Image.fromarray(outline.mask()).convert("L"), masks / f"{name}.png")
+                _save(Image.fromarray(outline.overlay(measured=True)), masks / "overlays" / f"{name}.jpg")
+    table = table.drop(columns="outline")
+    if output:
+        write_table(table if "json" in output.suffix else table.assign(flags=table["flags"].map("; ".join)), output)
+    if json:
+        show_json(table)
+    elif not output:
+        show_table(table)
+    _report(table, output)
+
+
+def _read(images: list[str], masks: Path | None) -> Specimens:
+    """A folder keeps its taxa and populations, so that its table can be trained on."""
+    specimens = ImageFolder().read(images, Schema(), Context())
+    if masks and any(masks.resolve() == Path(item).resolve() for item in images):
+        raise KeyoutError(f"{masks} holds the images, which masks would overwrite. Name another folder with --masks.")
+    earlier = [masks.resolve()] if masks else []
+    if len(images) == 1 and (folder := Path(images[0])).is_dir():
+        earlier += [folder.resolve() / name for name in ("masks", "overlays")]
+        try:
+            labelled = Seeds().load(folder, LABELS, Context()).table.set_index("id")
+            kept = labelled.columns.intersection(["taxon", "population", "scale"])
+            specimens = specimens.add({name: labelled[name].reindex(specimens["id"]) for name in kept})
+        except KeyoutError as error:
+            show_note(f"The labels were not copied to the table. {error}")
+    named = {Path(item) for item in images}
+    fresh = [path in named or not any(map(path.resolve().is_relative_to, earlier)) for path in specimens["image"]]
+    if not any(fresh):
+        raise KeyoutError(f"Every image lies in {earlier[0]}. Name another folder with --masks.")
+    return specimens.take(np.array(fresh))
+
+
+def _mask_paths(images: Sequence[Path], masks: Path) -> list[str]:
+    """Each image's stem, with its folder or its place in the list added where two share one."""
+    for image in images:
+        if image.resolve().parent in (masks.resolve(), masks.resolve() / "overlays"):
+            raise KeyoutError(f"{masks} holds {image.name}, which could be overwritten. Name another folder for masks.")
+    names = [image.stem for image in images]
+    for longer in ("{folder}-{name}", "{name}-{row}"):
+        counts = Counter(name.casefold() for name in names)
+        names = [
+            longer.format(folder=image.resolve().parent.name, name=name, row=row)
+            if counts[name.casefold()] > 1
+            else name
+            for row, (image, name) in enumerate(zip(images, names, strict=True), 1)
+        ]
+    return names
+
+
+def _measured(specimens: Specimens, scale: float | None) -> pd.DataFrame:
+    sound = pd.isna(specimens["error"])
+    found = Measure().in_pixels(specimens.take(sound)).table.set_axis(np.flatnonzero(sound))
+    table = pd.concat([found, specimens.table[~sound]]).sort_index()
+    if scale:
+        stated = zip(table["flags"], table["scale"], strict=True)
+        table["flags"] = [
+            (*old, f"the file states {own:g} µm per pixel") if abs(own / scale - 1) > 0.02 else old
+            for old, own in stated
+        ]
+        table["scale"] = scale
+    for name, power in SIZES.items():
+        table[name] = (table[name] * table["scale"].fillna(1) ** power).map(lambda size: float(f"{size:.5g}"))
+    table["angle"] = table["angle"].round(1)
+    table["unit"] = pd.Series(np.where(table["scale"].isna(), PIXEL, MICROMETRE)).where(table["area"].notna())
+    labels = [name for name in ("taxon", "population") if name in table]
+    return table[["id", *labels, *SIX, "unit", "scale", "flags", "error", "outline"]]
+
+
+def _save(image: Image.Image, path: Path) -> None:
+    with write_atomically(path) as scratch:
+        image.save(scratch)
+
+
+def _report(table: pd.DataFrame, output: Path | None) -> None:
+    show_note(f"Measured {table['area'].count()} of {len(table)} images" + (f": {output}" if output else "."), "")
+    if pixels := (table["unit"] == PIXEL).sum():
+        show_note(f"{pixels} state no scale, so their sizes are in pixels. Add --scale for µm.")
+    for flag, count in Counter(flag for flags in table["flags"] for flag in flags).most_common():
+        show_note(f"{count} flagged: {flag}")
+    for error in table["error"].dropna():
+        show_note(error, "red")
+    if table["error"].notna().any():
+        raise typer.Exit(1)

@@ -1,0 +1,100 @@
+"""Micrographs or a table of their measurements, and the drawn example."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, TiffImagePlugin
+
+from keyout import (
+    Context,
+    ImageFolder,
+    KeyoutError,
+    Loader,
+    Schema,
+    Specimens,
+    TableLoader,
+    cache_folder,
+    find_column,
+    parse_numbers,
+    read_table,
+    write_atomically,
+)
+
+from . import batch
+from .drawing import Seed, draw
+from .measure import SIX, characters
+
+TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+# Invented taxa: the midline's length and the thickness in pixels, the angle, and the pits in a row.
+TAXA = {
+    "simulated straight": (230, 80, 12, 13),
+    "simulated stout": (170, 95, 20, 9),
+    "simulated bent": (240, 80, 45, 15),
+    "simulated arched": (260, 78, 95, 16),
+    "simulated crescent": (275, 76, 130, 17),
+    "simulated horseshoe": (330, 72, 205, 21),
+}
+POPULATIONS, SEEDS, SCALE = 3, 6, 2.0
+
+
+class Seeds(Loader):
+    """A folder of images as the core reads it, or a table with the six measurements."""
+
+    def load(self, path: Path | None, schema: Schema, context: Context) -> Specimens:
+        if path and path.is_file() and not _lists_images(path):
+            return TableLoader().load(path, _with(schema, images=False), context)
+        specimens = ImageFolder().load(path, _with(schema, images=True), context)
+        if column := find_column(specimens.table, "scale"):
+            cells = specimens.table[column].set_axis(specimens["file"])
+            scale = parse_numbers(cells, "The labels")
+            if (scale <= 0).any():
+                raise KeyoutError(
+                    f"The scale of {scale.idxmin()} is not above 0. Give µm per pixel, or leave it blank."
+                )
+            specimens = specimens.add({"scale": scale})
+        return specimens
+
+    def read(self, inputs: Sequence[str], schema: Schema, context: Context) -> Specimens:
+        first = Path(inputs[0])
+        if first.suffix.lower() in TABLES or ("=" in inputs[0] and not first.exists()):
+            schema = schema.model_copy(update={"characters": characters() | schema.characters})
+            return TableLoader().read(inputs, _with(schema, images=False), context)
+        return ImageFolder().read(inputs, _with(schema, images=True), context)
+
+
+def _lists_images(path: Path) -> bool:
+    table = read_table(path, known=["file", *SIX])
+    return bool(find_column(table, "file")) and not find_column(table, *SIX)
+
+
+def _with(schema: Schema, images: bool) -> Schema:
+    """Images are measured afresh, and a table has no images."""
+    unwanted = SIX if images else schema.names("image")
+    kept = {name: character for name, character in schema.characters.items() if name not in unwanted}
+    return schema.model_copy(update={"characters": kept})
+
+
+class Drawn(Loader):
+    """Simulated micrographs of six invented taxa, three populations of each."""
+
+    def load(self, path: Path | None, schema: Schema, context: Context) -> Specimens:
+        folder = cache_folder(f"elatine/simulated-{batch.VERSION}")
+        for number, taxon in enumerate(TAXA):
+            for population in range(POPULATIONS):
+                local = np.random.default_rng([number, population]).normal(1, 0.04, 4) * TAXA[taxon]
+                for seed in range(SEEDS):
+                    file = folder / taxon / f"population {population + 1}" / f"{seed + 1}.tif"
+                    if not file.is_file():
+                        _draw_to(file, local, np.random.default_rng([number, population, seed]))
+        return replace(Seeds().load(folder, schema, context), simulated=True, notes=[])
+
+
+def _draw_to(file: Path, usual: np.ndarray, generator: np.random.Generator) -> None:
+    midline, thickness, angle, pits = usual * generator.normal(1, [0.05, 0.05, 0.12, 0.08])
+    seed = Seed(midline, thickness, angle, pits_per_row=round(pits), rotation=generator.uniform(0, 360))
+    tags = TiffImagePlugin.ImageFileDirectory_v2()
+    tags[34118] = f"Image Pixel Size = {SCALE * 1000:.0f} nm"  # where a Zeiss microscope puts it
+    with write_atomically(file) as scratch:
+        Image.fromarray(draw(seed, generator, caption="100 um    SIMULATED SEED")).save(scratch, tiffinfo=tags)

@@ -1,0 +1,101 @@
+"""The paper's six measurements, which its authors took by hand."""
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveFloat
+
+from keyout import Array, Character, Context, Encoder, KeyoutError, Specimens
+
+from . import batch, geometry
+from .outlines import Outline, image_paths
+from .pits import find_pits
+
+SIZES = {"area": 2, "perimeter": 1, "length": 1, "width": 1}  # each with its power of the scale
+SIX = [*SIZES, "angle", "pits"]
+RATIOS = ["elongation", "roundness", "solidity", "fullness"]
+MICROMETRE, PIXEL = "µm", "px"
+
+
+class Measure(Encoder):
+    """Adds area, perimeter, length, width, angle and pits. A table that has them already passes through.
+
+    Sizes are in µm if most training images have a scale, and otherwise in pixels.
+    """
+
+    scale: PositiveFloat | None = None  # µm per pixel, for images that state none
+    # Beside a backbone, give the vectors `size` and `shape` instead. They then help where they can, and a poor mask
+    # or a missing scale is no reason to withhold a verdict.
+    vectors: bool = False
+
+    def fit(self, specimens: Specimens, context: Context) -> Specimens:
+        if image_paths(specimens) is None:
+            units = set(_units(specimens)[specimens.table["area"].notna()]) or {MICROMETRE}
+            if len(units) > 1:
+                raise KeyoutError("The column 'unit' mixes µm and px. Measure the images again with --scale.")
+            self.state = {"unit": units.pop(), "vectors": False}
+        else:
+            known = self.in_pixels(specimens).table["scale"].notna()
+            self.state = {"unit": MICROMETRE if known.mean() > 0.5 else PIXEL, "vectors": self.vectors}
+        encoded = self.encode(specimens, context)
+        return encoded.take(pd.isna(encoded["reason"]))
+
+    def encode(self, specimens: Specimens, context: Context) -> Specimens:
+        unit = self.state["unit"]
+        if image_paths(specimens) is None:
+            if self.state["vectors"]:
+                raise KeyoutError("This identifier learned from images. Name images, or a folder of them.")
+            factor = np.where(_units(specimens) == unit, 1, np.nan)
+            lack = f"its sizes are not in {unit}, as those of the known specimens were"
+        else:
+            specimens = self.in_pixels(specimens)
+            factor = specimens["scale"] if unit == MICROMETRE else np.ones(len(specimens))
+            lack = "the image states no scale, so its sizes cannot be compared with the known ones"
+        values = {name: specimens[name] * factor ** SIZES.get(name, 0) for name in SIX}
+        lacking = np.where(np.isnan(factor) & pd.isna(specimens["reason"]), lack, np.array(None))
+        if self.state["vectors"]:
+            size = np.log(np.column_stack([values[name] for name in SIZES]))
+            shape = [values["angle"], np.sqrt(values["pits"]), *(np.log(specimens[name]) for name in RATIOS)]
+            return specimens.add({"size": size, "shape": np.column_stack(shape)}, "vector").flag(lacking)
+        for name, character in characters(unit).items():
+            specimens = specimens.add({name: values[name]}, character)
+        return specimens.add({"reason": np.where(pd.isna(lacking), specimens["reason"], lacking)})
+
+    def in_pixels(self, specimens: Specimens) -> Specimens:
+        """With every measurement in pixels, and `scale` from the table, else the file, else the setting."""
+        if "outline" not in specimens.table:
+            raise KeyoutError("'elatine:measure' needs an outline. Put elatine:u2net or elatine:threshold before it.")
+        results, errors = batch.each(
+            list(specimens["outline"]), lambda outline: batch.key("measure", outline.key), _measure, "Measuring"
+        )
+        names = [*SIX, *RATIOS, "scale"]
+        columns = {
+            name: np.array([float(one.get(name, np.nan)) if one else np.nan for one in results]) for name in names
+        }
+        given = specimens["scale"] if "scale" in specimens.table else np.nan
+        scale = pd.Series(given, index=specimens.table.index, dtype=float).fillna(pd.Series(columns["scale"]))
+        return specimens.add(columns | {"scale": scale.fillna(self.scale or np.nan).to_numpy(), "error": errors})
+
+    def picture(self, specimen: Specimens) -> Array | None:
+        outline = specimen["outline"][0] if "outline" in specimen.table else None
+        return outline.overlay(measured=True) if outline else None
+
+
+def characters(unit: str = MICROMETRE) -> dict[str, Character]:
+    units = {name: unit + "²" * (power - 1) for name, power in SIZES.items()} | {"angle": "°", "pits": ""}
+    return {name: Character(kind="measurement", unit=units[name]) for name in SIX}
+
+
+def _units(specimens: Specimens) -> Array:
+    """A table's sizes are in µm, unless its column `unit` says px, as `keyout elatine measure` may."""
+    written = specimens["unit"] if "unit" in specimens.table else np.full(len(specimens), None)
+    return np.where(written == PIXEL, PIXEL, MICROMETRE)
+
+
+def _measure(outline: Outline) -> batch.Result:
+    photo = batch.photo(outline.path)
+    field, mask = outline.load(photo)
+    values = {"scale": photo.scale or np.nan}
+    if mask.any():
+        values |= {name: size / photo.zoom ** SIZES[name] for name, size in geometry.sizes(mask).items()}
+        values |= geometry.shape(mask) | {"angle": geometry.curvature(mask), "pits": len(find_pits(field, mask))}
+    return {name: np.array(value) for name, value in values.items()}

@@ -1,0 +1,138 @@
+"""The encoders that find each image's object, and the `outline` column that they add."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from keyout import Array, Context, Encoder, KeyoutError, Photo, Specimens
+
+from . import batch, segmentation
+from .arrays import Mask, Pixels, contours, filled, resized
+from .databar import field_of_view
+from .geometry import midline
+from .pits import find_pits
+
+YELLOW, BLUE, PINK = (255, 214, 0), (0, 190, 255), (255, 70, 150)
+
+
+@dataclass(frozen=True)
+class Outline:
+    """Where the object lies in one image. Without a contour, the whole field of view stands for it."""
+
+    path: Path
+    key: str  # stands for the image's content and the method
+    contour: Array | None = None
+
+    def load(self, photo: Photo | None = None) -> tuple[Pixels, Mask]:
+        """The image without its data bar, which is all that is ever measured or classified, and the mask."""
+        pixels = (photo or batch.photo(self.path)).pixels
+        return self._within(pixels[field_of_view(pixels)])
+
+    def _within(self, field: Pixels) -> tuple[Pixels, Mask]:
+        return field, np.ones(field.shape[:2], bool) if self.contour is None else filled(self.contour, field.shape)
+
+    def mask(self) -> Mask:
+        """The mask at the size of the upright file."""
+        photo = batch.photo(self.path)
+        field, mask = field_of_view(photo.pixels), np.zeros(photo.pixels.shape[:2], np.uint8)
+        mask[field] = self._within(photo.pixels[field])[1] * 255
+        return resized(mask, *photo.size[::-1]) > 127
+
+    def overlay(self, measured: bool = False) -> Pixels:
+        """The image with the outline in yellow and the data bar dimmed; if `measured`, also what was measured."""
+        pixels = batch.photo(self.path).pixels
+        where = field_of_view(pixels)
+        field, mask = self._within(pixels[where])
+        drawn, pen = field.copy(), max(1, round(max(field.shape) / 350))
+        if measured and mask.any():
+            line = midline(mask)
+            rectangle = cv2.boxPoints(cv2.minAreaRect(contours(mask)[0]))
+            cv2.polylines(drawn, [rectangle.round().astype(np.int32)], True, BLUE, pen, cv2.LINE_AA)
+            cv2.polylines(drawn, [np.int32([line.real, line.imag]).T], False, BLUE, pen, cv2.LINE_AA)
+            for x, y in find_pits(field, mask):
+                cv2.circle(drawn, (round(x), round(y)), pen + 1, PINK, cv2.FILLED, cv2.LINE_AA)
+        cv2.drawContours(drawn, contours(mask), -1, YELLOW, pen, cv2.LINE_AA)
+        picture = pixels // 3
+        picture[where] = drawn
+        return picture
+
+
+def image_paths(specimens: Specimens) -> list[Path] | None:
+    """None for a table of measurements, which the encoders pass on as it is."""
+    name = next(iter(specimens.schema.names("image")), None)
+    return [Path(path) for path in specimens[name]] if name and name in specimens.table else None
+
+
+def outlines(specimens: Specimens, wanted_by: str) -> list[Outline]:
+    """The objects that an earlier encoder found, or else the whole images."""
+    if "outline" in specimens.schema.names("object"):
+        return list(specimens["outline"])
+    if (paths := image_paths(specimens)) is None:
+        raise KeyoutError(f"'{wanted_by}' needs images. For a table, choose another recipe with --recipe.")
+    return [Outline(path, batch.digest(path)) for path in paths]
+
+
+class Segmenter(Encoder):
+    """Adds `outline`, flags what is doubtful, and makes the verdict "unknown" where there is no object."""
+
+    def segment(self, field: Pixels) -> segmentation.Found:
+        raise NotImplementedError
+
+    def fit(self, specimens: Specimens, context: Context) -> Specimens:
+        encoded = self.encode(specimens, context)
+        if (empty := pd.notna(encoded["reason"])).all():
+            raise KeyoutError("No object was found in any image. For whole images, use the recipe `whole`.")
+        return encoded.take(~empty)
+
+    def encode(self, specimens: Specimens, context: Context) -> Specimens:
+        if (paths := image_paths(specimens)) is None:
+            return specimens
+        results, errors = batch.each(paths, self._key, self._find, "Finding objects")
+        found = [
+            one and Outline(path, self._key(path), one["contour"]) for path, one in zip(paths, results, strict=True)
+        ]
+        flags = [tuple(one["flags"].tolist()) if one else () for one in results]
+        reasons = [("no object was found in the image" if segmentation.NO_OBJECT in new else None) for new in flags]
+        columns = {"error": errors, "reason": np.array(reasons, dtype=object)}
+        columns["flags"] = [old + new for old, new in zip(specimens["flags"], flags, strict=True)]
+        return specimens.add(columns).add({"outline": found}, "object")
+
+    def picture(self, specimen: Specimens) -> Array | None:
+        outline = specimen["outline"][0] if "outline" in specimen.table else None
+        return outline.overlay() if outline else None
+
+    def _key(self, path: Path) -> str:
+        return batch.key(type(self).__name__, batch.digest(path))
+
+    def _find(self, path: Path) -> batch.Result:
+        pixels = batch.photo(path).pixels
+        mask, flags = self.segment(np.ascontiguousarray(pixels[field_of_view(pixels)]))
+        contour = contours(mask)[0] if mask.any() else np.empty((0, 1, 2), np.int32)
+        return {"contour": contour, "flags": np.array(flags, dtype=str)}
+
+
+class Threshold(Segmenter):
+    """Needs no download, but does need an even background."""
+
+    def segment(self, field: Pixels) -> segmentation.Found:
+        return segmentation.by_threshold(field)
+
+
+class U2net(Segmenter):
+    """The small U2-Net, with exact edges where the image has them."""
+
+    weights: str | None = Field(default=None, exclude=True)  # a folder with the .onnx file
+
+    def segment(self, field: Pixels) -> segmentation.Found:
+        return segmentation.by_u2net(field, self.weights)
+
+
+class Rembg(U2net):
+    """The paper's way: the full U2-Net through rembg, a threshold, and the largest contour."""
+
+    def segment(self, field: Pixels) -> segmentation.Found:
+        return segmentation.by_rembg(field, self.weights)

@@ -1,0 +1,40 @@
+"""The pits of a seed coat: patches that are darker than the walls around them."""
+
+import cv2
+import numpy as np
+
+from .arrays import Floats, Mask, Pixels, box, grey, noise
+from .geometry import thickness
+
+
+def find_pits(pixels: Pixels, mask: Mask) -> Floats:
+    """The x and y of each pit on the visible face."""
+    rows, columns = box(mask, 0.02)
+    image, inside = grey(pixels[rows, columns]).astype(np.float32), mask[rows, columns]
+    width = thickness(inside)
+    blur = max(0.9, width / 130)
+    smooth = cv2.GaussianBlur(image, (0, 0), blur) * inside
+    walls = _walls(smooth, round(width / 5))
+    # Relative depth, so that pits on the shaded side count as much as those in the light.
+    sunk = np.where(inside, 1 - (smooth + 1) / (walls + 1), 0)
+    level = cv2.threshold((sunk[inside] * 255).astype(np.uint8), 0, 1, cv2.THRESH_OTSU)[0] / 255
+    low = sunk > level + 1 / 255
+    if not low.any():
+        return np.empty((0, 2))
+    # Blurring by s pixels leaves 1 / (3.5 s) of the noise; a smooth coat has no dips much deeper than that.
+    floor = np.median((walls - smooth)[inside & ~low]) + max(6, 5 * noise(image, inside) / (3.5 * blur))
+    _, labels, stats, centres = cv2.connectedComponentsWithStats(low.astype(np.uint8), connectivity=4)
+    deep = np.unique(labels[low & (walls - smooth > floor)])
+    areas = stats[deep, cv2.CC_STAT_AREA]
+    deep, areas = deep[areas >= 4 * blur**2], areas[areas >= 4 * blur**2]
+    if not len(deep):
+        return np.empty((0, 2))
+    typical = np.quantile(areas, 0.75)
+    return np.asarray(centres[deep[(areas > typical / 7) & (areas < typical * 8)]] + (columns.start, rows.start))
+
+
+def _walls(image: Floats, radius: int) -> Floats:
+    """The surface with every hollow narrower than the radius filled. The black outside stays black."""
+    padded = np.pad(image, radius + 1)
+    closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((2 * radius + 1,) * 2, np.uint8))
+    return closed[radius + 1 : -radius - 1, radius + 1 : -radius - 1]
