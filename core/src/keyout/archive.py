@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 from safetensors import SafetensorError
 from safetensors import numpy as tensors
 
 from . import registry
 from .arrays import Array
 from .components import Component, Encoder, Loader
-from .errors import KeyoutError
+from .errors import KeyoutError, invalid
 from .files import write_atomically
 from .recipe import Recipe
 
@@ -44,6 +45,8 @@ def pack(contents: Any) -> dict[str, bytes]:
                 kind = "loader" if isinstance(value, Loader) else "encoder" if isinstance(value, Encoder) else "model"
                 saved = {"kind": kind, "use": value.use, "settings": value.model_dump(mode="json")}
                 return {"$component": saved | {"state_version": value.state_version, "state": flatten(value.state)}}
+            case dict() if not all(isinstance(key, str) and not key.startswith("$") for key in value):
+                return {"$pairs": flatten(list(value.items()))}
             case dict():
                 return {key: flatten(item) for key, item in value.items()}
             case list() | tuple():
@@ -63,6 +66,8 @@ def unpack(members: dict[str, bytes]) -> Any:
                 return arrays[key]
             case {"$float": text}:
                 return float(text)
+            case {"$pairs": pairs}:
+                return dict(pairs)
             case {"$recipe": parts}:
                 return Recipe(**parts)
             case {"$component": saved}:
@@ -78,7 +83,10 @@ def _component(kind: str, use: str, settings: dict[str, Any], state_version: int
         raise KeyoutError(f"It was made with a newer '{use}'. Upgrade '{use.partition(':')[0]}'.")
     if state_version < component.state_version:
         state = component.upgrade(state, state_version)
-    return component.model_validate(settings | {"use": use, "state": state})
+    try:
+        return component.model_validate(settings | {"use": use, "state": state})
+    except ValidationError as error:
+        raise invalid(f"It was made with another version of '{use}', whose settings differ", error) from None
 
 
 def write(path: Path, contents: Any) -> None:

@@ -37,7 +37,7 @@ def beyond_scope(specimens: Specimens, scope: State) -> Array:
     if not specimens.schema.names("vector"):
         telling = [name for name in scope["used"] if characters[name].kind not in (*PLACE, "date")] or scope["used"]
         reasons[specimens.table[telling].isna().all(axis=1)] = "too little to go on: nothing about the specimen itself"
-    for name, (low, high) in scope["limits"].items():
+    for name, (low, high) in reversed(scope["limits"].items()):  # the first character has the last word
         values, unit, span = specimens[name], f" {characters[name].unit}".rstrip(), high - low
         floor = max(low - span, min(low / 2, low * low / high)) if low > 0 else low - span
         for row in np.flatnonzero((values < floor) | (values > high + span)):

@@ -42,7 +42,7 @@ def clean_names(cells: pd.Series) -> tuple[pd.Series, list[str]]:
 
 
 def _key(name: str) -> str:
-    return " ".join(name.replace(HYBRID, "").replace("_", " ").casefold().split()) or name
+    return " ".join(re.sub(rf"^(\S+ ){HYBRID}", r"\1", name).replace("_", " ").casefold().split()) or name
 
 
 def _tidy(cell: str) -> str | None:

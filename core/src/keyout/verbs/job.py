@@ -55,6 +55,8 @@ class Job:
             changes = {"target": target, "ranks": above, "characters": characters} | changes
         if plugin.study.guard and (locked := {key.partition(".")[0] for key in changes} & GUARDED):
             raise KeyoutError(f"For safety, '{min(locked)}' cannot be changed in the study '{plugin.name}'.")
+        if settings or changes:  # the published figures are then no longer comparable
+            changes = {f"recipes.{name}.published": {} for name in plugin.study.recipes} | changes
         manifest = plugin.study.changed(changes) if changes else plugin.study
         bare = {key: value for key, value in (settings or {}).items() if not _in_manifest(key)}
         context = Context(manifest, settings=bare, **options)

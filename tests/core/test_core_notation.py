@@ -1,0 +1,228 @@
+import math
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from keyout import Character, KeyoutError, clean_names, parse_dates, parse_numbers
+from keyout.reading.columns import Unreadable
+from keyout.reading.numbers import altitude, coordinate, measurement, pair
+from keyout.reading.states import state_reader
+
+ORNAMENTATION = Character(kind="states", states=["O1", "O2", "O3", "O4"], ordered=True)
+SHAPE = Character(
+    kind="states",
+    states=["cylindrical", "ventricose", "gently clavate", "clavate-stipitate", "clavate-ventricose"],
+    synonyms={"lageniform": "ventricose", "hourglass": "clavate-ventricose"},
+)
+OPEN = Character(kind="states")
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("10,4", 10.4),
+        ("10.4 \N{MICRO SIGN}m", 10.4),
+        ("10.4 \N{GREEK SMALL LETTER MU}m", 10.4),
+        ("10.4um", 10.4),
+        ("0.0104 mm", 10.4),
+        ("9.2-10.8", 10.0),
+        ("9.2–10.8", 10.0),
+        ("9,2 - 10,8 µm", 10.0),
+        ("9 to 11", 10.0),
+        ("(8.4-)9.2-10.8(-11.9)", 10.0),
+        ("9.2-10.1-10.8", 10.1),
+        ("10.1 ± 0.5", 10.1),
+        ("9.2-10.8, av. 10.3", 10.3),
+        ("9.2-10.8 (mean 10.3)", 10.3),
+        ("ca. 10", 10.0),
+        ("1.250", 1.25),
+        ("1,234.5", 1234.5),
+        ("1.234,5", 1234.5),
+        ("1e1", 10.0),
+        ("-7", -7.0),
+    ],
+)
+def test_measurements(text, value):
+    assert measurement(text, "µm") == pytest.approx(value)
+
+
+@pytest.mark.parametrize("text", ["", "?", "not recorded", "NA", "n/a", "-999", "-9999"])
+def test_missing_measurements(text):
+    assert math.isnan(measurement(text, "µm"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("8-Oct", "date"),
+        ("Oct-08", "date"),
+        ("08.Okt", "date"),
+        ("2024-10-08", "date"),
+        ("8/10/2024", "date"),
+        ("1,250", "could be 1.250 or 1250"),
+        ("12-9", "backwards"),
+        ("10 g", "µm"),
+        ("10 x 5", "more than one"),
+        ("<5", "not a number"),
+        ("inf", "not a number"),
+        ("1e999", "too large"),
+    ],
+)
+def test_unreadable_measurements(text, cause):
+    with pytest.raises(Unreadable, match=cause):
+        measurement(text, "µm")
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("(8.4-)9.2-10.8(-11.9) x 5.0-6.2 µm", (10.0, 5.6)),
+        ("(8.4) 9.2 - 10.8 (11.9) × 5.0 - 6.2 µm ; Me = 10.1 × 5.5", (10.1, 5.5)),
+        ("(8.4) 9.2 - 10.8 × 5.0 - 6.2 µm ; Q = 1.6 - 1.9 ; N = 30 ; Me = 10.1 × 5.5 µm ; Qe = 1.8", (10.1, 5.5)),
+        ("10,1 x 5,5 (9,2-10,8 x 5,0-6,2)", (10.1, 5.5)),
+        ("9-11X5-6um, Q=1.8", (10.0, 5.5)),
+        ("0.01 x 0.005 mm", (10.0, 5.0)),
+    ],
+)
+def test_length_by_width(text, values):
+    assert pair(text, "µm") == pytest.approx(values)
+
+
+@pytest.mark.parametrize(
+    ("text", "metres"),
+    [("ca. 1250 m", 1250), ("10,500 ft", 3200.4), ("1.250 m", 1250), ("1 250", 1250), ("1200-1400 m asl", 1300)],
+)
+def test_altitudes(text, metres):
+    assert altitude(text) == pytest.approx(metres)
+
+
+def test_an_impossible_altitude_is_refused():
+    with pytest.raises(Unreadable):
+        altitude("29248609999999999")
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "degrees"),
+    [
+        *((text, "latitude", 48.25) for text in ["48.25°N", "N48.25", "48°15'N", "48° 15' 0'' N", "48,25", "48º15′N"]),
+        ("0° 45' W", "longitude", -0.75),
+        ("-0° 45'", "longitude", -0.75),
+        ("-21.5S", "latitude", -21.5),
+        ("-110.877", "longitude", -110.877),
+    ],
+)
+def test_coordinates(text, kind, degrees):
+    assert coordinate(text, kind) == pytest.approx(degrees)
+
+
+@pytest.mark.parametrize("text", ["-21.5N", "11.5E", "95", "48°75'N", "Munich", "4815"])
+def test_unreadable_latitudes(text):
+    with pytest.raises(Unreadable):
+        coordinate(text, "latitude")
+
+
+@pytest.mark.parametrize(
+    ("character", "text", "cell"),
+    [
+        *((ORNAMENTATION, text, "O2;O3") for text in ["O2-O3", "O2;O3", "o2, o3", "O3/O2", "O2-3", "O2 O3", "O2–O3"]),
+        (ORNAMENTATION, "O2(O3)", "O2;(O3)"),
+        (ORNAMENTATION, "(O1-)O2", "(O1);O2"),
+        (ORNAMENTATION, "O1-O3", "O1;O2;O3"),
+        (ORNAMENTATION, "NA", None),
+        (SHAPE, "Gently Clavate", "gently clavate"),
+        (SHAPE, "lageniform", "ventricose"),
+        (SHAPE, "hourglass", "clavate-ventricose"),
+        (SHAPE, "clavate-stipitate, cylindrical", "cylindrical;clavate-stipitate"),
+        (OPEN, "Entire, (Dentate)", "(dentate);entire"),
+        (OPEN, "Decumbent-ascending", "ascending;decumbent"),
+        (OPEN, "none", "none"),
+        (OPEN, "absent", "absent"),
+        (OPEN, "not recorded", None),
+    ],
+)
+def test_states(character, text, cell):
+    assert state_reader(character)(text) == cell
+
+
+def test_an_unknown_state_is_refused_with_the_known_ones():
+    with pytest.raises(Unreadable, match="cylindrical, ventricose"):
+        state_reader(SHAPE)("banana")
+
+
+def names(*cells):
+    return clean_names(pd.Series(cells))[0].tolist()
+
+
+def test_spellings_of_one_taxon_are_merged_and_reported():
+    assert set(names("Equisetum ×ferrissii", "Equisetum x ferrissii", "Equisetum × ferrissii Clute")) == {
+        "Equisetum ×ferrissii"
+    }
+    merged, notes = clean_names(pd.Series(["Hebeloma  Mesophaeum ", "Hebeloma mesophaeum (Pers.) Quél."]))
+    assert set(merged) == {"Hebeloma mesophaeum"}
+    assert "Merged as one taxon" in notes[0]
+
+
+def test_distinct_taxa_stay_distinct():
+    taxa = ["Aus bus", "Aus bus subsp. cus", "Aus bus cus", "Aus bus A", "Aus bus B", "Aus sp. 1", "Aus sp. 2"]
+    taxa += ["Aus bus clade North", "Aus bus clade South", "Aus bus × cus"]
+    assert len(set(names(*taxa)) - {None}) == len(taxa)
+
+
+@pytest.mark.parametrize(
+    "cell", ["Physaria", "Russula sp.", "Physaria grahamii ?", "Physaria cf. alpina", "", "indet."]
+)
+def test_undetermined_among_species(cell):
+    assert names(cell, "Physaria alpina", "Physaria bellii")[0] is None
+
+
+def test_genera_are_taxa_among_genera():
+    assert names("Russula", "Amanita", "Russula") == ["Russula", "Amanita", "Russula"]
+
+
+def dates(*cells):
+    return parse_dates(pd.Series(cells, name="date"), "file").dt.strftime("%Y-%m-%d").tolist()
+
+
+def test_day_and_month_are_read_from_the_rest_of_the_column():
+    assert dates("03/04/05", "25/04/05")[0] == "2005-04-03"
+    assert dates("03/04/05", "04/25/05")[0] == "2005-03-04"
+    with pytest.raises(KeyoutError, match="day/month or month/day"):
+        dates("03/04/05", "05/04/05")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["2005-04-03", "20050403", "3.4.2005", "3 Apr 2005", "April 3, 2005", "3.IV.2005", "38445", "2005-04-03T10:00:00Z"],
+)
+def test_date_spellings(text):
+    assert dates(text) == ["2005-04-03"]
+
+
+def test_a_column_settles_its_own_decimal_mark():
+    assert parse_numbers(pd.Series(["1,250", "2,5"]), "file").tolist() == [1.25, 2.5]
+    assert parse_numbers(pd.Series(["1,250", "2.5"]), "file").tolist() == [1250, 2.5]
+
+
+@given(st.integers(1, 500), st.integers(0, 200), st.sampled_from("-–—"), st.sampled_from(".,"), st.booleans())
+def test_any_range_reads_as_its_middle(low, width, dash, mark, extremes):
+    text = f"{low / 10:.1f}{dash}{(low + width) / 10:.1f}"
+    text = f"(0.1{dash}){text}({dash}99.9) µm" if extremes else text
+    assert measurement(text.replace(".", mark), "µm") == pytest.approx((low + width / 2) / 10)
+
+
+@given(st.text("0123456789.,-()x ×µm°'NSe=;±O", max_size=20))
+def test_any_text_is_read_or_refused(text):
+    for read in (measurement, pair, altitude, lambda cell: coordinate(cell, "latitude"), state_reader(ORNAMENTATION)):
+        try:
+            value = read(text)
+        except Unreadable:
+            continue
+        assert value not in (math.inf, -math.inf)
+
+
+@given(st.lists(st.text("Aabx×. ()?", max_size=14), min_size=1, max_size=5))
+def test_cleaning_names_keeps_equal_cells_equal(cells):
+    cleaned = names(*cells, *cells)
+    assert cleaned[: len(cells)] == cleaned[len(cells) :]
