@@ -67,11 +67,12 @@ class Boxes:
 
     def distinct(self, overlap: float, by_type: bool = False) -> "Boxes":
         """Best first, without each box that overlaps a better one (of its own type, if `by_type`) by more than this."""
-        import torch
-        from torchvision.ops import batched_nms
+        import cv2
 
         kinds = np.unique(self.types.astype(str), return_inverse=True)[1] * by_type
-        return self.take(batched_nms(*map(torch.tensor, (self.corners, self.scores, kinds)), overlap).numpy())
+        rectangles = np.hstack([self.corners[:, :2], self.sizes]).tolist()
+        kept = cv2.dnn.NMSBoxesBatched(rectangles, self.scores.tolist(), kinds.tolist(), 0, overlap)
+        return self.take(np.array(kept, dtype=int))
 
     def parts(self, threshold: float) -> "Boxes":
         """One box for each thing that scores at least this, with its likeliest type."""
@@ -93,9 +94,10 @@ def match(found: Boxes, annotated: Boxes, by_type: bool = True) -> Array:
 
 def average_precision(scores: Array, hits: Array, annotated: int) -> float:
     """The area under the precision-recall curve, with every point interpolated, as in Pascal VOC since 2010."""
-    hits = hits[np.argsort(-scores, kind="stable")]
-    precision = hits.cumsum() / np.arange(1, len(hits) + 1)
-    return float(np.maximum.accumulate(precision[::-1])[::-1][hits].sum() / annotated)
+    levels = np.unique(-scores, return_inverse=True)[1]  # equal scores count together, so their order cannot matter
+    right = np.bincount(levels, hits)
+    precision = right.cumsum() / np.bincount(levels).cumsum()
+    return float(np.maximum.accumulate(precision[::-1])[::-1] @ right / annotated)
 
 
 def best_threshold(found: Sequence[Boxes], annotated: Sequence[Boxes]) -> float | None:

@@ -1,5 +1,6 @@
 """The detector that trains without a GPU."""
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from .network import Network
 
 SMALL_PART = 17  # pixels across, at the working scale, for the box at the tenth percentile
-BATCH_PIXELS = 300_000
+BATCH_PIXELS = 4 * 320**2
 TILE = 1024
 SECOND_STAGE = 60  # sheets worth holding out, as far as a share of 15 to 35% allows
 SUPPRESSION = 0.45
@@ -57,12 +58,16 @@ class Compact(Detector):
             [p for p in network.parameters() if p.requires_grad], self.rate, weight_decay=0.05, fused=True
         )
         steps = self.steps or int(np.clip(2 * boxes.count, 400, 6000))
-        training = Training(network, optimiser, VariedCrops(sheets, side), BATCH_PIXELS // side**2 + 1, steps, True)
+        batch = int(np.clip(BATCH_PIXELS // side**2, 3, 8))
+        training = Training(network, optimiser, VariedCrops(sheets, side), batch, steps, decay=True)
         with self.trained(training, learning, context):
             unseen = self.encode(specimens.take(second), context) if second.any() else specimens
             judged = unseen.take(held[second]) if held.any() else self.encode(learning.take(slice(8)), context)
             self.state["threshold"] = best_threshold(list(judged["found"]), list(judged["boxes"])) or 0.3
-        return self.describe(unseen) if second.any() else specimens
+        if not second.any():
+            return specimens
+        whole, kept = Counter(specimens.labels), Counter(unseen.labels)
+        return self.describe(unseen).add({"stands_for": [whole[taxon] / kept[taxon] for taxon in unseen.labels]})
 
     def _scale(self, specimens: Specimens) -> State:
         """The working scale, and whether parts keep their size relative to the image or in pixels."""
@@ -102,7 +107,8 @@ class Compact(Detector):
         parts = found.parts(self.state["threshold"])
         total = max(parts.scores.sum(), 1e-9)
         shares = {f"share_{name}": parts.scores[parts.types == name].sum() / total for name in self.state["types"]}
-        return super().statistics(found) | shares
+        # Padding to ten would make a small plant look like another taxon.
+        return self.top_scores(found, np.clip(parts.count, 1, self.top)) | shares
 
 
 def _second_stage(specimens: Specimens, unseen: Array) -> Array:

@@ -6,14 +6,13 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torchvision.models.resnet import BasicBlock
-from torchvision.ops import box_iou, generalized_box_iou_loss
 
 from .network import FLOOR, Network, Target, imagenet_weights
 
 RESNET18 = "timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf"
 STRIDES = (8, 16, 32)
 CELLS_PER_BOX = 10
+LENIENCY = 0.4  # the least weight of a false find; any lower, and colour charts pass for parts
 
 
 def _conv(inputs: int, outputs: int, size: int) -> nn.Sequential:
@@ -22,19 +21,33 @@ def _conv(inputs: int, outputs: int, size: int) -> nn.Sequential:
     )
 
 
+class _Block(nn.Module):
+    """A residual block. torchvision has one too, but takes longer to import than a sheet takes to search."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        stride = outputs // inputs
+        self.conv1, self.bn1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs)
+        self.conv2, self.bn2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False), nn.BatchNorm2d(outputs)
+        self.downsample = nn.Sequential()
+        if stride > 1:
+            self.downsample += nn.Sequential(nn.Conv2d(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2d(outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_())).add_(self.downsample(x)).relu_()
+
+
 def _resnet(width: int) -> nn.ModuleDict:
     """ResNet-18 at any width, with the layer names of its published weights."""
     layers = {
         "conv1": nn.Conv2d(3, width, 7, stride=2, padding=3, bias=False),
         "bn1": nn.BatchNorm2d(width),
         "pool": nn.Sequential(nn.MaxPool2d(3, stride=2, padding=1), nn.ReLU(inplace=True)),
-        "layer1": nn.Sequential(BasicBlock(width, width), BasicBlock(width, width)),
+        "layer1": nn.Sequential(_Block(width, width), _Block(width, width)),
     }
     for stage in range(3):
         inputs, outputs = width << stage, 2 * width << stage
-        shortcut = nn.Sequential(nn.Conv2d(inputs, outputs, 1, stride=2, bias=False), nn.BatchNorm2d(outputs))
-        blocks = BasicBlock(inputs, outputs, 2, shortcut), BasicBlock(outputs, outputs)
-        layers[f"layer{stage + 2}"] = nn.Sequential(*blocks)
+        layers[f"layer{stage + 2}"] = nn.Sequential(_Block(inputs, outputs), _Block(outputs, outputs))
     return nn.ModuleDict(layers)
 
 
@@ -87,6 +100,8 @@ class CompactNet(Network):
         return output[..., :-4], torch.cat([centre - reach[..., :2], centre + reach[..., 2:]], -1), centre
 
     def loss(self, images: Tensor, targets: list[Target]) -> Tensor:
+        from torchvision.ops import generalized_box_iou_loss
+
         logits, boxes, centres = self(images)
         wanted, weight = torch.zeros_like(logits), torch.ones_like(logits)
         box_loss = logits.new_zeros(())
@@ -100,7 +115,7 @@ class CompactNet(Network):
                 wanted[i, cell, types[owner]] = quality
                 box_loss = box_loss + (generalized_box_iou_loss(boxes[i, cell], truth[owner]) * quality).sum()
             # A confident find where nothing is boxed is often a part that the annotator skipped: punish it less.
-            weight[i, unboxed] = (1 - scores[unboxed]) ** 2
+            weight[i, unboxed] = (1 - scores[unboxed]).clamp(min=LENIENCY)
         type_loss = F.binary_cross_entropy_with_logits(logits, wanted, weight, reduction="sum")
         return (type_loss + 2.5 * box_loss) / wanted.sum().clamp(min=1)
 
@@ -124,6 +139,8 @@ def _assign(truth: Tensor, inside: Tensor, boxes: Tensor, scores: Tensor) -> tup
 
     Returns those cells, their boxes, and the score each should give: at best, the overlap that it reaches.
     """
+    from torchvision.ops import box_iou
+
     overlap = box_iou(truth, boxes) * inside
     fit = scores.sqrt() * overlap**4
     best = fit.topk(min(CELLS_PER_BOX, fit.shape[1]), dim=1).values[:, -1:]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from tempfile import TemporaryFile
 
 import cv2
@@ -11,9 +12,10 @@ from numpy.random import Generator
 from keyout import Array, cache_folder
 
 from .boxes import Boxes
+from .tiles import CELL, contrast
 
 VISIBLE = 0.35  # a box that a crop cuts is kept if it shows more than this share
-BACKGROUND = 0.12  # the share of crops taken from anywhere, not around a box
+BACKGROUND = 0.15  # the share of crops that are taken around clutter, not around a box
 
 
 @dataclass
@@ -30,9 +32,24 @@ class Sheet:
         shift = side / 2 - matrix @ centre
         # OpenCV counts from the middle of the first pixel, and boxes from its corner.
         warp = np.column_stack([matrix, shift + matrix.sum(axis=1) / 2 - 0.5])
-        paper = np.median(self.pixels[:: max(1, self.size[1] // 16), :: max(1, self.size[0] // 16)], axis=(0, 1))
-        pixels = cv2.warpAffine(self.pixels, warp, (side, side), borderValue=paper.tolist())
+        pixels = cv2.warpAffine(self.pixels, warp, (side, side), borderValue=self._paper)
         return Sheet(pixels, self.boxes.moved(matrix, shift).within((side, side), VISIBLE))
+
+    def clutter(self, random: Generator) -> Array:
+        """A random busy spot that no box covers: mostly on a label, a barcode, a ruler or a bare stem."""
+        row, column = np.unravel_index(random.choice(self._busy.size, p=self._busy.ravel()), self._busy.shape)
+        return (random.random(2) + np.array([column, row])) * CELL
+
+    @cached_property
+    def _busy(self) -> Array:
+        busy = contrast(self.pixels).astype(float) ** 2
+        for left, top, right, bottom in (self.boxes.corners // CELL).astype(int):
+            busy[top : bottom + 1, left : right + 1] = 0
+        return (busy + 1) / (busy + 1).sum()
+
+    @cached_property
+    def _paper(self) -> list[float]:
+        return np.median(self.pixels[::16, ::16], axis=(0, 1)).tolist()
 
     def is_clear(self, corner: Array, side: int) -> bool:
         """Whether a square touches no box."""
@@ -86,7 +103,7 @@ class VariedCrops:
         sheet, zoom = self.sheets[self.owners[box]], np.exp(random.uniform(-0.3, 0.3))
         centre = self.centres[box] + random.uniform(-0.35, 0.35, 2) * self.side / zoom
         if random.random() < BACKGROUND:
-            centre = random.random(2) * sheet.size
+            centre = sheet.clutter(random)
         reach = np.minimum(self.side / zoom, sheet.size) / 2
         matrix = random.permutation(np.diag(random.choice([-1, 1], 2) * zoom * np.exp(random.uniform(-0.1, 0.1, 2))))
         crop = sheet.cut(centre.clip(reach, sheet.size - reach), matrix, self.side)
@@ -102,10 +119,11 @@ class VariedCrops:
         These then turn up beside every type of part, so they can teach nothing about the type.
         """
         donor = self.sheets[random.integers(len(self.sheets))]
-        side = min(self.side // 3, *donor.size)
-        sources = [at for at in random.integers(donor.size - side + 1, size=(8, 2)) if donor.is_clear(at, side)]
-        places = [at for at in random.integers(self.side - side + 1, size=(4, 2)) if crop.is_clear(at, side)]
-        if sources and places:
-            patch = max((donor.pixels[y : y + side, x : x + side] for x, y in sources), key=lambda p: p[..., 1].std())
-            x, y = places[0]
-            crop.pixels[y : y + side, x : x + side] = patch
+        side = min(self.side * 2 // 5, *donor.size)
+        corners = ((donor.clutter(random) - side / 2).clip(0, donor.size - side).astype(int) for _ in range(4))
+        source = next((at for at in corners if donor.is_clear(at, side)), None)
+        places = random.integers(self.side - side + 1, size=(6, 2))
+        place = next((at for at in places if crop.is_clear(at, side)), None)
+        if source is not None and place is not None:
+            patch = donor.pixels[source[1] :, source[0] :][:side, :side]
+            crop.pixels[place[1] :, place[0] :][:side, :side] = np.rot90(patch, random.integers(4))

@@ -13,6 +13,9 @@ from PIL import Image
 
 from keyout import (
     Context,
+    Device,
+    IdentifierName,
+    Json,
     KeyoutError,
     image_size,
     open_identifier,
@@ -37,7 +40,7 @@ class Format(StrEnum):
 
 
 def detect(
-    identifier: Annotated[str, typer.Argument(metavar="IDENTIFIER", help="A .keyout file with a detector.")],
+    identifier: IdentifierName,
     images: Annotated[list[str], typer.Argument(metavar="IMAGE...|FOLDER", help="The sheets.")],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="BOXES.json", help="Where to write the boxes.")],
     min_score: Annotated[
@@ -45,8 +48,8 @@ def detect(
     ] = None,
     form: Annotated[Format, typer.Option("--format", help="COCO, or a VIA project to correct.")] = Format.coco,
     overlays: Annotated[Path | None, typer.Option(metavar="DIR", help="Also draw the boxes on each sheet.")] = None,
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")] = "auto",
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON alone.")] = False,
+    device: Device = "auto",
+    as_json: Json = False,
 ) -> None:
     """Find the parts on sheets, and write their boxes."""
     _check_output(output)

@@ -10,7 +10,18 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt, PrivateAttr
 
-from keyout import Array, Context, Encoder, KeyoutError, Specimens, cache_folder, image_size, read_image, track
+from keyout import (
+    Array,
+    Character,
+    Context,
+    Encoder,
+    KeyoutError,
+    Specimens,
+    cache_folder,
+    image_size,
+    read_image,
+    track,
+)
 
 from .boxes import Boxes
 
@@ -19,6 +30,7 @@ if TYPE_CHECKING:
     from .network import Network
     from .training import Training
 
+LABELS = {"a": "mean top score", "share": "share"}
 PICTURE = 1600  # pixels on the longer side
 
 
@@ -47,9 +59,12 @@ class Detector(Encoder):
         raise NotImplementedError
 
     def statistics(self, found: Boxes) -> dict[str, float]:
+        return self.top_scores(found, self.top)
+
+    def top_scores(self, found: Boxes, count: int) -> dict[str, float]:
         """The mean of each type's best scores, padded with zeros: the paper's aH and aL."""
         scores = {name: np.sort(found.scores[found.types == name]) for name in self.state["types"]}
-        return {f"a_{name}": float(own[-self.top :].sum() / self.top) for name, own in scores.items()}
+        return {f"a_{name}": float(own[-count:].sum() / count) for name, own in scores.items()}
 
     def encode(self, specimens: Specimens, context: Context) -> Specimens:
         if self._loaded is None:
@@ -76,7 +91,11 @@ class Detector(Encoder):
         ]
         statistics = pd.DataFrame(map(self.statistics, specimens["found"]))
         specimens = specimens.add({"parts": parts, "reason": np.array(reasons, dtype=object)})
-        return specimens.add({str(name): column for name, column in statistics.items()}, "measurement")
+        for name in statistics.columns:
+            statistic, _, kind = name.partition("_")
+            character = Character(kind="measurement", label=f"{LABELS[statistic]} of {kind}")
+            specimens = specimens.add({name: statistics[name]}, character)
+        return specimens
 
     def picture(self, specimen: Specimens) -> Array:
         from .overlays import overlay
@@ -130,7 +149,7 @@ class Detector(Encoder):
         checkpoint = cache_folder("checkpoints") / f"{key.hexdigest()[:32]}.safetensors"
         training.run(context.seed, context.time_limit, checkpoint)
         self.state |= {"weights": training.network.arrays(), "steps": training.step, "checks": training.checks}
-        self._loaded = training.network.eval()
+        self._loaded = None
         yield
         checkpoint.unlink(missing_ok=True)
 

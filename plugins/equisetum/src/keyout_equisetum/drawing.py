@@ -39,7 +39,7 @@ def draw_sheet(banded: float, label: str, width: int, seed: int, stems: int | No
     canvas = Canvas(width, random)
     _furniture(canvas, label)
     # These sizes give boxes like the authors': 52 to 188 pixels wide, from the 5th to the 95th percentile.
-    thickness = 64 * random.lognormal(0, 0.31)
+    thickness = 62 * random.lognormal(0, 0.37)
     green = np.array([112, 118, 70]) + random.normal(0, 12) + random.normal(0, 7, 3)
     count = random.integers(3, 6)
     feet = np.linspace(700, 3600, count)[:stems]

@@ -22,7 +22,7 @@ TYPES = {"hyemale": "H", "laevigatum": "L", "ferrissii": "F"}
 class Example(Sheets):
     """Two parents and their hybrid, whose stems are banded below and plain above."""
 
-    sheets_per_taxon: int = Field(default=20, ge=2, le=500)
+    sheets_per_taxon: int = Field(default=16, ge=2, le=500)
     sheet_width: int = Field(default=1250, ge=500, le=5000)  # a real scan has 5,000
     boxed: float = Field(default=0.9, gt=0, le=1)  # the share of nodes that the annotator marks
     type_names: dict[str, str] = TYPES

@@ -59,23 +59,18 @@ class Sheets(ImageFolder):
         untyped = ["", *self.untyped]
         if by_taxon and (self.types_from == "taxon" or (len(spellings) == 1 and not self._is_type(labels[0], sheets))):
             untyped += spellings
-        typed, hybrid, stated, taken = [], [], set[str](), dict[str, str]()
-        for own, taxon, file in zip(boxes, sheets.labels, sheets["file"], strict=True):
-            types, blank = (
-                np.array([spellings[kind.casefold()] for kind in own.types], object),
-                _among(own.types, untyped),
-            )
-            stated |= set(types[~blank])
-            types[blank] = kind = self._type_of(taxon) if by_taxon and taxon else "part"
-            hybrid.append(bool(by_taxon and taxon and blank.any() and self._is_hybrid(taxon)))
-            if (own.types == "").any() and not hybrid[-1]:
-                taken[kind] = file
+        # Beside labels such as "leaf", a box without one has been forgotten: its taxon would be no type for it.
+        stated = labels[~_among(labels.to_numpy(), untyped)].unique()
+        if len(stated) and "" in spellings and not any(self._is_type(kind, sheets) for kind in stated):
+            first = next(file for file, own in zip(sheets["file"], boxes, strict=True) if "" in own.types)
+            sheets.notes.append(f"{(labels == '').sum()} boxes have no label and are left out, such as one on {first}.")
+            boxes = [own.take(own.types != "") for own in boxes]
+        typed, hybrid = [], []
+        for own, taxon in zip(boxes, sheets.labels if by_taxon else [None] * len(boxes), strict=True):
+            types = np.array([spellings[kind.casefold()] for kind in own.types], dtype=object)
+            types[blank := _among(types, untyped)] = self._type_of(taxon) if taxon else "part"
             typed.append(replace(own, types=types))
-        if stated and taken and not any(self._is_type(kind, sheets) for kind in stated):
-            raise KeyoutError(
-                f"A box on {next(iter(taken.values()))} has no label, while others are {', '.join(sorted(stated))}. "
-                "Label it, or add --set types_from=taxon to give every box its sheet's taxon."
-            )
+            hybrid.append(bool(taxon and blank.any() and self._is_hybrid(taxon)))
         return sheets.add({"boxes": typed, "hybrid": np.array(hybrid)})
 
     def _type_of(self, taxon: str) -> str:

@@ -130,10 +130,11 @@ def plane(outcome: Outcome) -> "Figure | None":
         for number, taxon in enumerate(means.index):
             own = sheets.labels == taxon
             axes.scatter(sheets[x][own], sheets[y][own], s=22, marker="os^Dv"[number % 5], label=taxon, alpha=0.8)
-        axes.scatter(sheets[x][wrong], sheets[y][wrong], s=90, c="none", edgecolors="0.3", lw=0.6, label="misnamed")
-        labels = {axis: f"mean top score, {name[2:]}" for axis, name in (("xlabel", x), ("ylabel", y))}
-        axes.set(**labels, xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), aspect="equal")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2 if len(pairs) == 1 else 3)
+        if wrong.any():
+            axes.scatter(sheets[x][wrong], sheets[y][wrong], s=90, c="none", edgecolors="0.3", lw=0.6, label="misnamed")
+        axes.set(xlabel=sheets.schema.label(x), ylabel=sheets.schema.label(y))
+        axes.set(xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), aspect="equal")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=2 if len(pairs) == 1 else 3)
     return figure
 
 

@@ -60,7 +60,9 @@ class Network(nn.Module):
         return Boxes(corners.astype(float), np.array(self.types, dtype=object)[types], scores.astype(float))
 
     def arrays(self) -> State:
-        return {name: tensor.cpu().contiguous().numpy() for name, tensor in self.state_dict().items()}
+        """The weights. Kernels are kept in 16 bits, which halves the identifier."""
+        weights = {name: tensor.half() if tensor.ndim == 4 else tensor for name, tensor in self.state_dict().items()}
+        return {name: tensor.cpu().contiguous().numpy() for name, tensor in weights.items()}
 
     def restore(self, arrays: State) -> None:
         self.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})

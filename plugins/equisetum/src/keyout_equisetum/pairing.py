@@ -52,7 +52,9 @@ def _nearest(name: str, rows: list[int], files: Sequence[str], source: Path) -> 
 
     def likeness(row: int) -> tuple[int, bool]:
         alike = (ours == theirs for ours, theirs in zip(_trail(files[row]), _trail(name), strict=False))
-        return sum(takewhile(bool, alike)), PurePosixPath(files[row]).suffix.lower() == PurePosixPath(name).suffix.lower()
+        return sum(takewhile(bool, alike)), PurePosixPath(files[row]).suffix.lower() == PurePosixPath(
+            name
+        ).suffix.lower()
 
     best, *others = sorted(rows, key=likeness, reverse=True)
     if others and likeness(best) == likeness(others[0]):

@@ -1,6 +1,6 @@
 import typer
 
-from keyout import Encoder, Loader, Metric, hookimpl
+from keyout import Encoder, Loader, Metric, Model, hookimpl
 
 
 @hookimpl
@@ -17,6 +17,13 @@ def keyout_encoders() -> dict[str, type[Encoder]]:
     from .ssd import Ssd
 
     return {"compact": Compact, "ssd": Ssd}
+
+
+@hookimpl
+def keyout_models() -> dict[str, type[Model]]:
+    from .mix import Mix
+
+    return {"mix": Mix}
 
 
 @hookimpl

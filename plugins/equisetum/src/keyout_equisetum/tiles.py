@@ -39,7 +39,7 @@ def even_tiles(pixels: Array, side: int, overlap: int) -> Iterator[Tile]:
 
 def inked_tiles(pixels: Array, side: int, margin: int) -> Iterator[Tile]:
     """Cores of at most `side` that share out the sheet, each with a margin, trimmed of blank paper or skipped."""
-    ink = _ink(pixels)
+    ink = cv2.dilate((contrast(pixels) > INK).astype(np.uint8), np.ones((2 * PADDING + 1,) * 2, np.uint8))
     rows, columns = (np.linspace(0, cells, -(-cells * CELL // side) + 1).astype(int) for cells in ink.shape)
     reach = -(-margin // CELL)
     for (top, bottom), (left, right) in product(pairwise(rows), pairwise(columns)):
@@ -53,9 +53,9 @@ def inked_tiles(pixels: Array, side: int, margin: int) -> Iterator[Tile]:
         yield Tile(pixels[y : y + height * CELL, x : x + width * CELL], (x, y), core)
 
 
-def _ink(pixels: Array) -> Array:
-    """Which cells hold or border on an edge of any colour."""
+def contrast(pixels: Array) -> Array:
+    """The strongest edge of any colour in each cell."""
     edges = cv2.morphologyEx(cv2.blur(pixels, (3, 3)), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    edges = np.maximum.reduceat(edges, np.arange(0, edges.shape[0], CELL), axis=0)
-    cells = np.maximum.reduceat(edges, np.arange(0, edges.shape[1], CELL), axis=1).max(axis=2)
-    return cv2.dilate((cells > INK).astype(np.uint8), np.ones((2 * PADDING + 1,) * 2, np.uint8))
+    edges = np.pad(edges, [(0, -length % CELL) for length in edges.shape[:2]] + [(0, 0)])
+    rows = edges.reshape(len(edges) // CELL, CELL, -1).max(axis=1)
+    return rows.reshape(len(rows), -1, CELL * 3).max(axis=2)

@@ -27,6 +27,7 @@ def read_csv(path: Path) -> list[Json] | None:
     images: dict[tuple[str, str], Json] = {}
     for row, name, size, shape, attributes in cells.itertuples():
         regions = images.setdefault((name, size), {"filename": name, "regions": []})["regions"]
+        attributes = attributes.replace('":undefined', '":null')  # what VIA writes for a list with nothing chosen
         try:
             if shape := json.loads(shape or "{}"):
                 regions.append({"shape_attributes": shape, "region_attributes": json.loads(attributes or "{}")})

@@ -1,0 +1,132 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import keyout
+from keyout import Context, Identifier, Job
+from keyout.bundled.equisetum.boxes import Boxes, match
+
+
+def detect(cli, identifier, image, *options, status=0):
+    output = image.parent / "boxes.json"
+    cli("equisetum", "detect", identifier, image, "-o", output, *options, status=status)
+    coco = json.loads(output.read_text())
+    names = {category["id"]: category["name"] for category in coco["categories"]}
+    rows = coco["annotations"]
+    corners = [[x, y, x + width, y + height] for x, y, width, height in (row["bbox"] for row in rows)]
+    return Boxes.of(corners, [names[row["category_id"]] for row in rows], [row["score"] for row in rows])
+
+
+def assert_each_found_once(found, corners, kinds):
+    assert sorted(match(found, Boxes.of(corners, kinds))) == list(range(len(corners)))
+
+
+def test_new_sheets_are_named_and_a_nearly_empty_one_is_unknown(cli, trained, spots, tmp_path):
+    for number, kinds in enumerate([*spots.mix.values(), "HH", ""]):
+        spots.draw(tmp_path / f"{number}.png", spots.scatter(kinds, 900 + number))
+    answers = cli("identify", trained, tmp_path, "--json").json
+    taxa = ["Equisetum hyemale", "Equisetum laevigatum", "Equisetum ×ferrissii"]
+    assert [answer["verdict"] for answer in answers] == [*taxa, None, None]
+    assert all(taxon in answer["shortlist"] for taxon, answer in zip(taxa, answers, strict=False))
+    assert "2 parts found" in answers[3]["reason"]
+
+
+def test_parts_on_seams_count_once_and_the_last_strip_is_searched(cli, trained, spots, tmp_path):
+    # A slanting line of parts puts some on every seam, wherever the seams fall.
+    line = [(x, 40 + x % 200, "HL"[x % 2]) for x in range(20, 3100, 37)] + [(3186, 286, "H")]
+    corners = spots.draw(tmp_path / "long.png", line, size=(3200, 300))
+    assert_each_found_once(detect(cli, trained, tmp_path / "long.png"), corners, [kind for *_, kind in line])
+
+
+def test_a_scan_at_another_resolution_and_stored_sideways_gives_upright_boxes(cli, trained, spots, tmp_path):
+    corners = spots.draw(tmp_path / "small.png", spots.scatter("HLHHLH", 77))
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.open(tmp_path / "small.png").resize((1024, 1024)).rotate(90).save(tmp_path / "large.jpg", exif=exif)
+    assert_each_found_once(detect(cli, trained, tmp_path / "large.jpg"), np.array(corners) * 4, "HLHHLH")
+
+
+def test_a_damaged_image_does_not_end_the_batch(cli, trained, spots, tmp_path):
+    for name in ("a/1.jpg", "b/1.jpg", "cut.jpg"):
+        spots.draw(tmp_path / "in" / name, spots.scatter("HHL", 1))
+    (tmp_path / "in/cut.jpg").write_bytes((tmp_path / "in/cut.jpg").read_bytes()[:900])
+    options = "-o", tmp_path / "boxes.json", "--overlays", tmp_path / "drawn", "--json"
+    rows = cli("equisetum", "detect", trained, tmp_path / "in", *options, status=1).json
+    assert [row["parts"] for row in rows] == [{"H": 2, "L": 1}, {"H": 2, "L": 1}, None]
+    assert "cut.jpg" in rows[2]["error"]
+    assert sorted(path.name for path in (tmp_path / "drawn").iterdir()) == ["1.2.boxes.jpg", "1.boxes.jpg"]
+
+
+@pytest.mark.parametrize("form", ["via", "coco"])
+def test_detected_boxes_can_be_trained_on_and_are_then_safe(cli, trained, spots, tmp_path, form):
+    corners = spots.draw(tmp_path / "images/é 1.png", spots.scatter("HLH", 5))
+    command = "equisetum", "detect", trained, tmp_path / "images", "-o", tmp_path / "annotations/a.json"
+    cli(*command, "--format", form)
+    assert_each_found_once(Job.open("equisetum", tmp_path).specimens["boxes"][0], corners, "HLH")
+    assert "another file" in cli(*command, status=2).output
+
+
+def test_the_picture_shows_each_type_in_its_colour(trained, spots, tmp_path):
+    spots.draw(tmp_path / "a.png", [(128, 128, "L")])
+    identifier, context = Identifier.load(trained), Context()
+    sheet = identifier.recipe.encode(identifier.loader.read([str(tmp_path)], identifier.schema, context), context)
+    picture = identifier.recipe.encoders[0].picture(sheet)
+    assert (picture[110:146, 110:146] == (0x1F, 0x5F, 0xD6)).all(axis=2).sum() > 60
+
+
+def test_without_taxa_the_detector_alone_is_trained_and_scored(cli, spots, tmp_path):
+    images = {}
+    for number in range(4):
+        corners = spots.draw(tmp_path / "data/images" / f"{number}.png", spots.scatter("HL", number))
+        images[f"{number}.png"] = [(box, {"kind": kind}) for box, kind in zip(corners, "ab", strict=True)]
+    spots.via(tmp_path / "data/annotations/via.json", images)
+    options = "equisetum", "--data", tmp_path / "data", "--recipe", "offline", "--set", "steps=2"
+    scores = cli("run", *options, "--json").json["recipes"]["offline"]
+    assert {"ap50", "ap50_a", "ap50_b"} <= set(scores)
+    assert "top1" not in scores
+    cli("train", *options, "-o", tmp_path / "a.keyout")
+    assert "names no taxa" in cli("identify", tmp_path / "a.keyout", tmp_path / "data", status=2).output
+
+
+def test_the_metrics_and_figures_of_a_trained_identifier(trained, spots, tmp_path):
+    from keyout.bundled.equisetum.metrics import METRICS
+
+    job, recipe = Job.open("equisetum", spots.folder(tmp_path, 1)), Identifier.load(trained).recipe
+    outcome = keyout.Outcome(*recipe.determine(job.specimens, job.context), recipe, job.specimens, {}, job.context)
+    values = {name: metric.compute(outcome) for name, metric in METRICS.items()}
+    assert values["cross_type_confusion"].to_numpy().tolist() == [["H", 7, 0], ["L", 0, 7]]  # no truth for the hybrid
+    assert (values["cross_type_accuracy"], values["parts_found"], values["majority"]) == (1, 1, 1 / 3)
+    assert 7 / 8 <= values["ap50"]["ap50"] <= 1  # one part in eight is not boxed
+    assert np.trace(values["sheet_confusion"].set_index("taxon")) == 3
+    assert [len(axes.images) for axes in values["detections"].axes] == [1, 1, 1]
+    assert values["plane"].axes[0].get_xlabel() == "mean top score of H"
+
+
+def test_another_labs_study_uses_the_components_by_name(cli, few_sheets, tmp_path):
+    shutil.copytree(few_sheets, tmp_path / "lab/sheets")
+    (tmp_path / "lab/study.toml").write_text(
+        """
+        api = 1
+        name = "lab"
+        requires = ["equisetum"]
+        target = "taxon"
+        loader = "equisetum:sheets"
+        metrics = ["top1", "equisetum:ap50", "equisetum:plane"]
+        data.own.path = "sheets"
+        split = "stratified"
+        [recipes.default]
+        encoders = [{ use = "equisetum:compact", pretrained = false, steps = 2 }]
+        model = "knn"
+        """
+    )
+    scores = cli("run", tmp_path / "lab", "--json").json["recipes"]["default"]
+    assert set(scores) == {"top1", "ap50", "ap50_Equisetum hyemale", "ap50_Equisetum laevigatum"}
+
+
+def test_the_example_says_that_it_is_simulated(cli):
+    small = "--set", "steps=2", "--set", "sheets_per_taxon=3", "--set", "sheet_width=500", "--set", "working_scale=0.5"
+    summary = cli("run", "equisetum", *small, "--json").json
+    assert (summary["simulated"], list(summary["recipes"]), summary["specimens"]) == (True, ["offline"], 9)

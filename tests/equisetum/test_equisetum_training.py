@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+import torch
+
+from keyout import Context, Job, KeyoutError, cache_folder
+from keyout.bundled.equisetum import training
+from keyout.bundled.equisetum.boxes import Boxes
+from keyout.bundled.equisetum.compact import Compact
+from keyout.bundled.equisetum.crops import Sheet
+from keyout.bundled.equisetum.detector import Detector, draw_share
+from keyout.bundled.equisetum.network import Network
+from keyout.bundled.equisetum.ssd import Ssd
+from keyout.bundled.equisetum.ssd_net import SsdNet
+
+CPU = Context(device="cpu")
+
+
+@pytest.fixture
+def sheets(few_sheets):
+    return Job.open("equisetum", few_sheets).specimens
+
+
+@pytest.fixture
+def learned_from(monkeypatch):
+    """The ids of the sheets that are read for training, in one list for each reading."""
+    readings, read = [], Detector.sheets
+    monkeypatch.setattr(Detector, "sheets", lambda self, rows: readings.append(set(rows["id"])) or read(self, rows))
+    return readings
+
+
+class Drifting(Network):
+    """One weight, which training raises by 1 a step. On the validation crop, which has no boxes, 3 is best."""
+
+    def __init__(self, types=("H",)):
+        super().__init__(types)
+        self.weight = torch.nn.Parameter(torch.zeros(()))
+
+    def loss(self, images, targets):
+        return -self.weight if len(targets[0][0]) else (self.weight - 3) ** 2
+
+    def candidates(self, image):
+        return torch.tensor([[5.0, 5, 25, 25]]), torch.tensor([0]), torch.tensor([0.9])
+
+
+def test_the_second_stage_gets_only_sheets_that_the_detector_has_not_seen(sheets, learned_from):
+    detector = Compact(pretrained=False, steps=1)
+    second = detector.fit(sheets, CPU)
+    assert not set(second["id"]) & learned_from[0]
+    assert set(second.labels) == set(sheets.labels)
+    assert not learned_from[0] & set(sheets["id"][sheets["hybrid"]])
+    assert second.schema.names("measurement") == ["a_H", "a_L", "share_H", "share_L"]
+    assert detector.state["zoom"] == pytest.approx(17 / 24)  # from boxes of 24 pixels
+
+
+def test_held_out_sheets_keep_groups_whole_and_leave_every_type(sheets):
+    grouped = sheets.add({"site": list("aabccdeef")})
+    grouped.schema = grouped.schema.model_copy(update={"group": "site"})
+    for seed in range(10):
+        drawn = draw_share(grouped, np.ones(9, dtype=bool), 0.9, seed)
+        assert drawn.any()
+        assert not set(grouped["site"][drawn]) & set(grouped["site"][~drawn])
+        assert set(Boxes.join(grouped["boxes"][~drawn]).types) == {"F", "H", "L"}
+
+
+def test_an_interrupted_training_resumes_and_ends_as_an_unbroken_one(sheets, monkeypatch, capsys):
+    whole, resumed = (Compact(pretrained=False, steps=4) for _ in range(2))
+    whole.fit(sheets, CPU)
+    learn, steps = training.Training._learn, []
+
+    def interrupted_once(self, *arguments):
+        steps.append(self.step)
+        if steps == [0, 1, 2]:
+            raise KeyboardInterrupt
+        return learn(self, *arguments)
+
+    monkeypatch.setattr(training, "SAVE_EVERY", 0)
+    monkeypatch.setattr(training.Training, "_learn", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        Compact(pretrained=False, steps=4).fit(sheets, CPU)
+    resumed.fit(sheets, CPU)
+    assert steps == [0, 1, 2, 2, 3]
+    assert "Resuming" in capsys.readouterr().err
+    assert all(np.array_equal(array, resumed.state["weights"][name]) for name, array in whole.state["weights"].items())
+    assert not list(cache_folder("checkpoints").iterdir())
+
+
+def test_the_time_limit_ends_training(sheets):
+    detector = Compact(pretrained=False, steps=10**6)
+    detector.fit(sheets, Context(device="cpu", time_limit=0.05))
+    assert 1 <= detector.state["steps"] < 50
+
+
+def test_training_stops_when_the_validation_loss_rises_and_keeps_the_best_weights(tmp_path):
+    network, pixels = Drifting(), np.zeros((8, 8, 3), np.uint8)
+    stopping = training.Stopping([Sheet(pixels, Boxes.of())], every=1, patience=2)
+    optimiser, crop = torch.optim.SGD(network.parameters(), 1), Sheet(pixels, Boxes.of([[1, 1, 5, 5]], "H"))
+    loop = training.Training(network, optimiser, lambda random: crop, 1, 100, stopping=stopping)
+    loop.run(0, None, tmp_path / "checkpoint")
+    assert (loop.checks, network.weight.item()) == ([4, 1, 0, 1, 4], 3)
+
+
+@pytest.mark.parametrize(("recipe", "types"), [("paper", "HL"), ("paper_logistic", "HL"), ("paper_three", "FHL")])
+def test_the_papers_recipes_learn_their_types_and_validate_on_other_sheets(
+    few_sheets, learned_from, monkeypatch, recipe, types
+):
+    monkeypatch.setattr(Ssd, "network", lambda self: Drifting(self.state["types"]))
+    job = Job.open("equisetum", few_sheets, settings={"pretrained": False, "steps": 2, "check_crops": 1, "tile": 200})
+    fitted = job.context.fit(recipe, job.specimens)
+    encoded, answers = fitted.determine(job.specimens.take([0]), job.context)
+    assert encoded.schema.names("measurement") == [f"a_{kind}" for kind in types]
+    assert sorted(encoded["found"][0].corners[:, :2].tolist()) == [[5, 5], [5, 61], [61, 5], [61, 61]]
+    assert len(answers.taxa) == 3
+    assert not learned_from[0] & learned_from[1]
+
+
+def test_the_real_ssd_takes_a_crop_and_answers_in_its_pixels():
+    network = SsdNet("HL").place("cpu")
+    crop = Sheet(np.full((500, 500, 3), 200, np.uint8), Boxes.of([[100, 100, 200, 220]], "L"))
+    with torch.no_grad():
+        assert 0 < network.loss_on([crop]) < np.inf
+    found = network.eval().find(crop.pixels)
+    assert set(found.types) <= {"H", "L"}
+    assert 300 < found.corners.max() <= 500
+
+
+def test_only_hybrids_with_boxes_is_explained(sheets):
+    with pytest.raises(KeyoutError, match="learn_hybrids"):
+        Compact().fit(sheets.take(sheets["hybrid"]), CPU)
