@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 from keyout import Context, Job, KeyoutError, cache_folder
 from keyout.bundled.equisetum import training
@@ -126,3 +127,13 @@ def test_the_real_ssd_takes_a_crop_and_answers_in_its_pixels():
 def test_only_hybrids_with_boxes_is_explained(sheets):
     with pytest.raises(KeyoutError, match="learn_hybrids"):
         Compact().fit(sheets.take(sheets["hybrid"]), CPU)
+
+
+def test_a_sheet_that_is_cut_short_is_reported_and_training_goes_on(spots, tmp_path, capsys):
+    for path in sorted((spots.folder(tmp_path, 4) / "Equisetum hyemale").iterdir())[:3]:
+        Image.open(path).convert("RGB").save(path, "JPEG")  # whose header stays readable
+        path.write_bytes(path.read_bytes()[:900])
+    detector = Compact(pretrained=False, steps=1)
+    detector.fit(Job.open("equisetum", tmp_path).specimens, CPU)
+    assert detector.state["steps"] == 1
+    assert "Not learned from" in capsys.readouterr().err

@@ -126,4 +126,4 @@ class VariedCrops:
         place = next((at for at in places if crop.is_clear(at, side)), None)
         if source is not None and place is not None:
             patch = donor.pixels[source[1] :, source[0] :][:side, :side]
-            crop.pixels[place[1] :, place[0] :][:side, :side] = np.rot90(patch, random.integers(4))
+            crop.pixels[place[1] :, place[0] :][:side, :side] = np.rot90(patch, int(random.integers(4)))

@@ -91,7 +91,8 @@ def detect(
 
 
 def coco(title: str, paths: Sequence[Path], found: Sequence[Boxes], types: Sequence[str]) -> dict[str, Any]:
-    images, annotations = [], []
+    images: list[dict[str, Any]] = []
+    annotations: list[dict[str, Any]] = []
     for number, (path, boxes) in enumerate(zip(paths, found, strict=True), 1):
         width, height = image_size(path)
         images.append({"id": number, "file_name": path.as_posix(), "width": width, "height": height})

@@ -20,6 +20,7 @@ from keyout import (
     cache_folder,
     image_size,
     read_image,
+    show_note,
     track,
 )
 
@@ -120,11 +121,19 @@ class Detector(Encoder):
         """These sheets with their boxes, at the working scale."""
         from .crops import Sheet, on_disk
 
-        def sheet(path: Path, boxes: Boxes) -> Sheet:
-            pixels, zoom = read_zoomed(path, self.zoom(image_size(path)))
-            return Sheet(pixels, boxes.scaled(zoom))
+        def read() -> Iterator[Sheet]:
+            errors = []
+            for path, boxes in zip(track(image_paths(specimens), "Reading sheets"), specimens["boxes"], strict=True):
+                try:
+                    pixels, zoom = read_zoomed(path, self.zoom(image_size(path)))
+                    yield Sheet(pixels, boxes.scaled(zoom))
+                except KeyoutError as error:
+                    errors.append(error)
+                    show_note(f"Not learned from: {error}")
+            if len(errors) == len(specimens):
+                raise errors[0]
 
-        return on_disk(map(sheet, track(image_paths(specimens), "Reading sheets"), specimens["boxes"]))
+        return on_disk(read())
 
     def zoom(self, size: tuple[int, int]) -> float:
         """The working scale for an image of this size."""

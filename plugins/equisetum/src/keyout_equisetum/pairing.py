@@ -41,9 +41,13 @@ def pair(annotations: Sequence[Annotation], files: Sequence[str]) -> tuple[dict[
     return paired, list(dict.fromkeys(missing))
 
 
+def _tidy(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip())
+
+
 def _trail(name: str) -> list[str]:
     """A file's stem and then its folders, from the inside out."""
-    path = PurePosixPath(unicodedata.normalize("NFC", name.strip()).casefold().replace("\\", "/"))
+    path = PurePosixPath(_tidy(name).casefold().replace("\\", "/"))
     return [path.stem, *(part for part in reversed(path.parent.parts) if part not in LAYOUT)]
 
 
@@ -78,7 +82,7 @@ def boxes_on(image: Path, annotations: Sequence[Annotation]) -> tuple[Boxes, int
 def _placed(annotation: Annotation, image: Path) -> Boxes:
     size, corners = image_size(image), annotation.boxes.corners.reshape(-1, 2, 2)
     # A box that was dragged up or to the left has its corners the other way round.
-    boxes = Boxes.of(np.sort(corners, axis=1).reshape(-1, 4), (kind.strip() for kind in annotation.boxes.types))
+    boxes = Boxes.of(np.sort(corners, axis=1).reshape(-1, 4), map(_tidy, annotation.boxes.types))
     drawn_on = annotation.size or size
     boxes = boxes.take(boxes.sizes.min(axis=1) > 0).scaled(1 / np.array(drawn_on))
     if drawn_on != (1, 1) and not np.isclose(drawn_on[0] / drawn_on[1], size[0] / size[1], rtol=0.02):

@@ -25,7 +25,7 @@ class Tile:
     def claim(self, boxes: Boxes) -> Boxes:
         """The tile's boxes on the sheet, without those centred outside its core, which a neighbour sees better."""
         boxes = boxes.moved(np.eye(2), self.corner)
-        return boxes.take(((boxes.centres >= self.core[:2]) & (boxes.centres < self.core[2:])).all(axis=1))
+        return boxes.take(np.flatnonzero(((boxes.centres >= self.core[:2]) & (boxes.centres < self.core[2:])).all(1)))
 
 
 def even_tiles(pixels: Array, side: int, overlap: int) -> Iterator[Tile]:

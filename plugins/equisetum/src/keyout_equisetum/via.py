@@ -29,7 +29,7 @@ def read_csv(path: Path) -> list[Json] | None:
         regions = images.setdefault((name, size), {"filename": name, "regions": []})["regions"]
         attributes = attributes.replace('":undefined', '":null')  # what VIA writes for a list with nothing chosen
         try:
-            if shape := json.loads(shape or "{}"):
+            if shape := json.loads(shape):
                 regions.append({"shape_attributes": shape, "region_attributes": json.loads(attributes or "{}")})
         except ValueError as error:
             raise ValueError(f"row {row} does not hold a region as VIA writes it") from error
@@ -77,11 +77,13 @@ def _corners(shape: Json) -> list[float]:
         points = np.cumsum(np.array([[shape["x"], shape["y"]], [shape["width"], shape["height"]]], dtype=float), axis=0)
     elif shape["name"] in ("polygon", "polyline"):
         points = np.array([shape["all_points_x"], shape["all_points_y"]], dtype=float).T
-    else:  # an ellipse, a circle or a point
-        rx, ry = (float(shape.get(key, shape.get("r", 0))) for key in ("rx", "ry"))
+    elif shape["name"] in ("ellipse", "circle", "point"):
+        rx, ry = (float(shape.get(key) or shape.get("r", 0)) for key in ("rx", "ry"))
         cos, sin = np.cos(shape.get("theta", 0)), np.sin(shape.get("theta", 0))
         reach = np.hypot([rx * cos, rx * sin], [ry * sin, ry * cos])
         points = np.array([shape["cx"], shape["cy"]], dtype=float) + np.outer([-1, 1], reach)
+    else:
+        raise ValueError(f"VIA has no shape '{shape['name']}'")
     return [*points.min(axis=0), *points.max(axis=0)]
 
 
