@@ -73,6 +73,7 @@ def check_recipe(
     """
     watching = _Watching(**{one.name: getattr(context, one.name) for one in fields(Context)})
     fitted = Recipe.build(recipe, context)
+    fitted.model = fitted.model if training.schema.target else None
     findings = list(_check_steps(fitted, training, test, watching))
     if all(finding.status == "passed" for finding in findings):
         subject = f"recipe {recipe}" if isinstance(recipe, str) else "recipe"

@@ -56,12 +56,14 @@ def new(
     roles = {"target": made["target"], "ranks": made["ranks"], "tested by group": made["group"], "id": made["id"]}
     show_rows(["", ""], ([role, column] for role, column in roles.items() if column))
     if made["method"]:
-        show(f"\n{made['method']}")
+        show(f"\n{made['method']} To choose otherwise, use --images.")
     if characters := made["characters"]:
         rows = ([name, character["kind"], _reading(character)] for name, character in characters.items())
         show_rows(["name", "kind", "unit or states"], rows, "Characters")
     if made["left_out"]:
-        show_rows(["column", "why"], made["left_out"].items(), "Left out (--keep COL overrules this)")
+        show_rows(
+            ["column", "why"], made["left_out"].items(), "Left out" + " (--keep COL overrules this)" * bool(characters)
+        )
     show()
     for note in made["notes"]:
         show_note(note)

@@ -6,7 +6,6 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from .. import registry
 from ..builtin.image_folder import FILE_COLUMNS, NOT_TAXA, labels_in
 from ..errors import KeyoutError, unknown
 from ..images import find_images, read_image
@@ -14,6 +13,7 @@ from ..reading.tables import find_column, read_table
 from . import headers
 from .plan import Choices, Plan
 from .roles import assign_roles
+from .starters import find_starter
 from .wheels import files_of
 
 METHODS = {
@@ -35,23 +35,14 @@ def plan_images(name: str, source: Path, choices: Choices, kind: str | None) -> 
     files, labels = files_of(source), labels_in(source)
     kind, why = (kind, "you asked for that") if kind else _suited(images, files)
     plan = _labelled(labels, choices, kind) if labels else _in_folders(source, images, choices, kind)
-    plugin, plan.starter = _starter(kind)
+    plugin, plan.starter = find_starter(kind)
     if name in tomllib.loads(plan.starter).get("requires", []):
         raise KeyoutError(f"The study cannot be called '{name}': it uses the plugin of that name.")
-    plan.method = f"{METHODS[kind]}, with the components of '{plugin}', because {why}. --images changes this."
+    plan.method = f"{METHODS[kind]}, with the components of '{plugin}', because {why}."
     others = [*filter(None, [labels]), *(path for path in files.values() if kind == "boxes")]
     plan.files = {f"data/{path.relative_to(source).as_posix()}": path for path in [*images, *others]}
     plan.localities = True  # photographs may hold a GPS position, and sheets a label
     return plan
-
-
-def _starter(kind: str) -> tuple[str, str]:
-    """The plugin that offers a starter of this kind, and its text. The bundled ones come first."""
-    for plugin in sorted(registry.installed(), key=lambda plugin: plugin.source != "bundled"):
-        with suppress(KeyoutError):
-            if (path := plugin.folder / f"starter_{kind}.toml").is_file() and plugin.study:
-                return plugin.name, path.read_text(encoding="utf-8")
-    raise KeyoutError(f"No installed plugin has a starter_{kind}.toml for such images. See `keyout list`.")
 
 
 def _labelled(labels: Path, choices: Choices, kind: str) -> Plan:
@@ -61,7 +52,9 @@ def _labelled(labels: Path, choices: Choices, kind: str) -> Plan:
         return Plan(labels.parent, target="taxon")  # the boxes may name the taxa; else it is a detector alone
     plan, _, others = assign_roles(table, labels, choices)
     plan.source, plan.id = labels.parent, None
-    plan.left_out |= {column: "only the images are learned from" for column in others if column.lower() != "split"}
+    plan.left_out |= {
+        column: "not a character: this study learns from images" for column in others if column.lower() != "split"
+    }
     return plan
 
 
@@ -90,7 +83,7 @@ def _suited(images: list[Path], files: dict[str, Path]) -> tuple[str, str]:
             or suffix in (".json", ".xml")
             or (suffix == ".txt" and path.stem in stems)
         ):
-            return "boxes", f"there are annotations, such as {name}"
+            return "boxes", f"there are annotations ({suffix} files)"
     single = []
     for position in np.unique(np.linspace(0, len(images) - 1, SAMPLE).astype(int)):
         with suppress(KeyoutError):  # the loader reports it

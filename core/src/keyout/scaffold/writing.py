@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import textwrap
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -57,19 +58,23 @@ def _manifest(plan: Plan) -> str:
         "group": (plan.group, "specimens that share this are never split between learning and testing"),
         "id": (plan.id, "the column that numbers the specimens"),
     }
-    lines = [f"{key} = {_toml(value)}  # {about}" for key, (value, about) in roles.items() if value]
+    lines = [f"{key} = {as_toml(value)}  # {about}" for key, (value, about) in roles.items() if value]
     if plan.group == "site":
         lines.append("# Where the data have no column `site`, a site is a square of 0.1°.")
     if plan.starter:
-        lines += ["", f"# {plan.method}", plan.starter.strip()]
-    lines += ["", "[data.specimens]", f"path = {_toml(plan.data_path)}"]
+        lines += [
+            "",
+            *textwrap.wrap(plan.method, 118, initial_indent="# ", subsequent_indent="# "),
+            plan.starter.strip(),
+        ]
+    lines += ["", "[data.specimens]", f"path = {as_toml(plan.data_path)}"]
     if plan.unreadable:
         lines.append('loader = { use = "table", ignore_unreadable = true }  # delete this line to see those cells')
     if plan.characters:
         lines += ["", CHARACTERS, *(f"{_key(name)} = {_character(one)}" for name, one in plan.characters.items())]
     if plan.pairs:
         lines += ["", "# Cells that hold length x width.", "[pairs]"]
-        lines += [f"{_key(name)} = {_toml(parts)}" for name, parts in plan.pairs.items()]
+        lines += [f"{_key(name)} = {as_toml(parts)}" for name, parts in plan.pairs.items()]
     if plan.left_out:
         lines += ["", "# Left out:", *(f"#   {_key(name)}: {_plain(why)}" for name, why in plan.left_out.items())]
     if not plan.starter:
@@ -80,7 +85,7 @@ def _manifest(plan: Plan) -> str:
 
 
 def _character(character: Character) -> str:
-    return _toml(character.model_dump(exclude_defaults=True))
+    return as_toml(character.model_dump(exclude_defaults=True))
 
 
 def _plain(reason: str) -> str:
@@ -89,13 +94,13 @@ def _plain(reason: str) -> str:
 
 
 def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else as_toml(name)
 
 
-def _toml(value: Any) -> str:
+def as_toml(value: Any) -> str:
     """A value on one line. TOML's strings and booleans are JSON's, but for the delete character."""
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_key(key)} = {_toml(item)}" for key, item in value.items()) + " }"
+        return "{ " + ", ".join(f"{_key(key)} = {as_toml(item)}" for key, item in value.items()) + " }"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_toml, value))}]"
+        return f"[{', '.join(map(as_toml, value))}]"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

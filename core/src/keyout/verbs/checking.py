@@ -43,7 +43,9 @@ def check(
     if quick or any(finding.status == "failed" for finding in findings):
         return findings
     if plugin.study.identifier:
-        findings.append(attempt("identifier", "is up to date", lambda: outdated(study, plugin)))
+        findings.append(
+            attempt("identifier", "is not behind any data that it came with", lambda: outdated(study, plugin))
+        )
     own = next(iter(plugin.study.data.values()), None)
     if data is None and (
         own is None or (own.path and not (plugin.folder / own.path).exists() and plugin.study.identifier)

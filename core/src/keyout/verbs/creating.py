@@ -60,7 +60,8 @@ def new(
         "folder": str(out),
         "specimens": int(job.usable.sum()),
         "taxa": len(set(job.specimens.labels[job.usable]) - {None}),
-        **job.study.model_dump(include={"target", "ranks", "group", "id", "pairs", "requires"}),
+        "target": job.specimens.schema.target,
+        **job.study.model_dump(include={"ranks", "group", "id", "pairs", "requires"}),
         "characters": {name: one.model_dump(exclude_defaults=True) for name, one in plan.characters.items()},
         "left_out": plan.left_out,
         "method": plan.method or None,
@@ -99,7 +100,7 @@ def _write(name: str, plan: Plan, out: Path) -> None:
 def _suggest_names(job: Job, plan: Plan, out: Path) -> Path | None:
     """Name the undetermined specimens of a table. Images take too long to learn for this to be done unasked."""
     undetermined = job.specimens.take(pd.isna(job.specimens.labels))
-    if not plan.target or not len(undetermined):
+    if not job.specimens.schema.target or not len(undetermined):
         return None
     if plan.starter:
         plan.notes.append("To name the undetermined images, use `keyout train` and then `keyout identify`.")
