@@ -90,6 +90,9 @@ class Example(Loader):
     def load(self, path: Path | None, schema: Schema, context: Context) -> Specimens:
         # The same example under every --seed, as a file would be.
         table = Identifier.load(FOLDER / "hebeloma.keyout").simulate(self.specimens, 0).table
+        # Bands of longitude stand in for continents, so that the filter has something to learn from.
+        bands = pd.cut(table["longitude"], [-np.inf, -25, 45, np.inf], labels=["west", "middle", "east"])
+        table["continent"] = bands.astype(object)
         absent = {name: np.nan for name in schema.characters if name not in table}
         return Specimens(table.assign(**absent), schema, simulated=True)
 
