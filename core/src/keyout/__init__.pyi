@@ -49,6 +49,7 @@ from .specimens import Specimens as Specimens
 from .splits import inner_folds as inner_folds
 from .study import RecipeSpec as RecipeSpec
 from .study import Study as Study
+from .verbs.auditing import audit as audit
 from .verbs.checking import check as check
 from .verbs.creating import new as new
 from .verbs.describing import info as info
@@ -58,6 +59,7 @@ from .verbs.identifying import open_identifier as open_identifier
 from .verbs.installing import install as install
 from .verbs.installing import uninstall as uninstall
 from .verbs.job import Job as Job
+from .verbs.keying import key as key
 from .verbs.packing import pack as pack
 from .verbs.running import Run as Run
 from .verbs.running import run as run

@@ -7,9 +7,9 @@ import numpy as np
 from ..arrays import Array
 from ..determinations import Determinations, softmax
 
-CONTENDERS = 16
+RIVALS, STAND_INS = 12, 10
 FLOOR = 1e-12
-CAUTION = 50
+CAUTION = 50  # the penalty on a correction: it is expected to be within about 0.15
 
 
 def lines_of(answers: Sequence[Determinations]) -> Array:
@@ -18,11 +18,19 @@ def lines_of(answers: Sequence[Determinations]) -> Array:
     return np.concatenate(own + [one.evidence for one in answers if one.evidence is not None], axis=1, dtype=np.float32)
 
 
-def contenders(lines: Array, y: Array, recipes: int) -> Array:
-    """The lines for the right taxon, first, and for its strongest rivals. The rest barely matter to the weights."""
+def contenders(lines: Array, y: Array, recipes: int) -> tuple[Array, Array]:
+    """The lines for the right taxon, first, then its strongest rivals, then stand-ins for ever longer runs of the rest.
+
+    Also how many taxa each one stands for. Leaving the rest out would make vague answers look overconfident.
+    """
     lead = lines[:, :recipes].sum(axis=1)
     lead[np.arange(len(y)), y] = np.inf
-    return np.take_along_axis(lines, np.argsort(-lead, axis=1)[:, None, :CONTENDERS], axis=2)
+    taxa = lines.shape[2]
+    edges = np.arange(taxa + 1)
+    if taxa > RIVALS + STAND_INS:
+        edges = np.union1d(edges[:RIVALS], np.geomspace(RIVALS, taxa, STAND_INS + 1).round().astype(int))
+    chosen = np.argsort(-lead, axis=1)[:, None, (edges[:-1] + edges[1:] - 1) // 2]
+    return np.take_along_axis(lines, chosen, axis=2), np.tile(np.diff(edges).astype(np.float32), (len(y), 1))
 
 
 def blend(lines: Array, weights: Array, missing: Array) -> Array:
@@ -31,7 +39,7 @@ def blend(lines: Array, weights: Array, missing: Array) -> Array:
     return softmax((each[:, None, :] @ lines)[:, 0].astype(float))
 
 
-def fit_weights(lines: Array, missing: Array, recipes: int, independent: float) -> Array:
+def fit_weights(lines: Array, sizes: Array, missing: Array, recipes: int, independent: float) -> Array:
     """The weights under which the first taxon of each row is likeliest, by Newton's method.
 
     The recipes' own answers are weighed almost freely. The evidence behind them only corrects that, and less so
@@ -46,7 +54,7 @@ def fit_weights(lines: Array, missing: Array, recipes: int, independent: float) 
     penalty = np.concatenate([np.where(own, 1.0, CAUTION / independent), np.where(own, 4.0, CAUTION / independent)])
 
     def cost(weights: Array) -> tuple[float, Array]:
-        p = softmax(design @ weights.astype(np.float32))
+        p = softmax(design @ weights.astype(np.float32) + np.log(sizes))
         return float(-np.log(p[:, 0] + 1e-30).sum() + penalty @ (weights - start) ** 2 / 2), p
 
     weights = start / 2

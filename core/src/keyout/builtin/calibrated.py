@@ -55,10 +55,10 @@ class Calibrated(Model):
             for batch in self._batches(version):
                 answers = [recipe.predict(batch, context) for recipe in recipes]
                 y = pd.Index(answers[0].taxa).get_indexer(batch.labels)
-                lines = blending.contenders(
+                lines, sizes = blending.contenders(
                     blending.lines_of([one.over(answers[0].taxa) for one in answers]), y, len(recipes)
                 )
-                part = {"lines": lines, "missing": scope.missing_share(batch, self.state["scope"])}
+                part = {"lines": lines, "sizes": sizes, "missing": scope.missing_share(batch, self.state["scope"])}
                 part |= {"strangeness": _strangeness(answers), "whole": np.full(len(batch), version is specimens)}
                 yield {name: values[answers[0].offered & (y >= 0)] for name, values in part.items()}
 
@@ -71,12 +71,14 @@ class Calibrated(Model):
         count = whole.shape[1] if all(part["lines"].shape[1] == whole.shape[1] for part in parts) else recipes
         rivals = min(part["lines"].shape[2] for part in parts)
         lines = np.concatenate([part.pop("lines")[:, :count, :rivals] for part in parts])
+        sizes = np.concatenate([part.pop("sizes")[:, :rivals] for part in parts])
         held = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         groups = specimens.groups
         independent = 1 if groups is None else len(set(groups)) / len(groups)
-        weights = blending.fit_weights(lines, held["missing"], recipes, independent)
+        weights = blending.fit_weights(lines, sizes, held["missing"], recipes, independent)
         p = blending.blend(lines, weights, held["missing"])
-        oddness = _oddness(held["strangeness"], lines[:, :recipes], p)
+        p /= (p * sizes).sum(axis=1, keepdims=True)
+        oddness = _oddness(held["strangeness"], lines[:, :recipes], p * sizes)
         bands, band = [], np.digitize(held["missing"], BANDS)
         for number in range(len(BANDS) + 1):
             rows = band == number if (band == number).sum() >= ENOUGH else np.ones(len(band), dtype=bool)

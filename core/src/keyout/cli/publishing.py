@@ -1,5 +1,89 @@
-"""Commands for publishing."""
+"""`keyout key` and `keyout audit`."""
+
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from . import options
+from .show import show, show_json, show_note, show_table
+
 app = typer.Typer()
+
+
+@app.command()
+def key(
+    study: options.StudyName,
+    data: options.Data = None,
+    taxa: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this taxon or section. Repeat it for more.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write .md or .html.")] = None,
+    target: options.Target = None,
+    seed: options.Seed = 0,
+    changes: options.Set = None,
+    ignore_unreadable: options.IgnoreUnreadable = False,
+    as_json: options.Json = False,
+) -> None:
+    """Write a two-way key with numbered couplets, and a description of each taxon."""
+    from ..verbs import keying
+
+    chosen = {"target": target, "seed": seed, "ignore_unreadable": ignore_unreadable}
+    made = keying.key(study, data, taxa or (), output, settings=options.settings_from(changes), **chosen)
+    for note in made["notes"]:
+        show_note(note)
+    if as_json:
+        show_json(made)
+    elif output:
+        show("\n".join([*made["preamble"], f"Wrote {len(made['couplets'])} couplets to {output}"]))
+    else:
+        print(keying.render(made))
+
+
+@app.command()
+def audit(
+    study: options.StudyName,
+    data: options.Data = None,
+    identifier: Annotated[
+        str | None, typer.Option("--with", metavar="IDENTIFIER", help="Judge by this, such as another lab's.")
+    ] = None,
+    top: Annotated[int | None, typer.Option(min=1, help="List this many, if not just the clear cases.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to .csv, .xlsx, .json or .jsonl.")
+    ] = None,
+    recipe: Annotated[str | None, typer.Option(metavar="NAME", help="The study's best, if not given.")] = None,
+    target: options.Target = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+    time_limit: options.TimeLimit = None,
+    changes: options.Set = None,
+    ignore_unreadable: options.IgnoreUnreadable = False,
+    as_json: options.Json = False,
+) -> None:
+    """List the specimens most likely to be misidentified, and values that look like typing errors."""
+    from ..verbs import auditing
+
+    chosen = {"target": target, "seed": seed, "device": device, "time_limit": time_limit}
+    found = auditing.audit(
+        study,
+        data,
+        identifier,
+        top,
+        output,
+        recipe=recipe,
+        settings=options.settings_from(changes),
+        ignore_unreadable=ignore_unreadable,
+        **chosen,
+    )
+    for note in found.notes:
+        show_note(note)
+    if as_json:
+        show_json(found.suspects)
+    elif found.suspects and not output:
+        show_table(found.suspects)
+    say = show_note if as_json else show
+    say(f"\n{len(found.suspects)} listed, of {found.judged} specimens judged." + (f" Wrote {output}" if output else ""))
+    if found.not_judged:
+        why = "Not known to the identifier" if identifier else "Too few specimens to judge"
+        say(f"{why}: {', '.join(found.not_judged)}")
+    say(auditing.CAVEAT)

@@ -1,0 +1,127 @@
+"""`key`: a printed two-way key, with its held-out accuracy and a description of each taxon."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array, State
+from ..errors import KeyoutError, unknown
+from ..files import write_atomically
+from ..keys.growing import follow, grow_key, leaves
+from ..keys.wording import couplets, descriptions
+from ..progress import track
+from ..reading.tables import simplify
+from ..recipe import Recipe
+from ..specimens import Specimens
+from ..splits import inner_folds
+from .job import Job
+from .training import guarded
+
+FORMATS = {".md": "key.md", ".txt": "key.md", ".html": "key.html", ".htm": "key.html"}
+
+
+def key(
+    study: str | Path,
+    data: str | Path | None = None,
+    taxa: Sequence[str] = (),
+    output: str | Path | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """A key to all taxa, or to `taxa`, which may also name sections or other ranks. `output` is Markdown or HTML."""
+    if output is not None and Path(output).suffix.lower() not in FORMATS:
+        raise KeyoutError(f"Cannot write {output}: end its name with .md or .html.")
+    job = Job.open(study, data, settings=settings, real_only=True, **options)
+    specimens = job.specimens.take(job.usable)
+    specimens = specimens.take(_chosen(specimens, taxa)) if taxa else specimens
+    names = specimens.classes()[0]
+    if len(names) < 2:
+        raise KeyoutError("A key needs at least two taxa.")
+    tree = _key_for(job, specimens)
+    made = {
+        "title": f"Key: {job.study.title or job.study.name}",
+        "simulated": specimens.simulated,
+        "accuracy": _accuracy(job, specimens),
+        "without_lead": sorted(set(names) - {leaf["taxon"] for leaf in leaves(tree)}),
+        "couplets": couplets(tree, specimens.schema),
+        # Where a bare taxon would mislead, so would its description.
+        "descriptions": [] if job.study.wording else descriptions(specimens),
+        "citation": job.study.citation,
+        "notes": job.specimens.notes,
+    }
+    made["preamble"] = _preamble(made, job, len(names), len(specimens))
+    if output is not None:
+        with write_atomically(Path(output)) as scratch:
+            scratch.write_text(render(made, Path(output).suffix.lower()), encoding="utf-8")
+    return made
+
+
+def _chosen(specimens: Specimens, names: Sequence[str]) -> Array:
+    columns = [specimens.labels, *(specimens[rank] for rank in specimens.lineage())]
+    known = {simplify(name): name for column in reversed(columns) for name in filter(None, set(column))}
+    for name in names:
+        if simplify(name) not in known:
+            raise unknown("taxon", name, sorted(known.values()))
+    return pd.DataFrame(np.column_stack(columns)).isin([known[simplify(name)] for name in names]).any(axis=1).to_numpy()
+
+
+def _key_for(job: Job, specimens: Specimens) -> State:
+    """The key of the study's own model, if that has one."""
+    recipe = Recipe.build(guarded(job, job.recipes()[-1]), job.context)
+    if own := getattr(recipe.model, "key", None):
+        recipe.fit(specimens, job.context)
+        return dict(own())
+    return grow_key(specimens)
+
+
+def _accuracy(job: Job, specimens: Specimens) -> dict[str, Any] | None:
+    """Keys are made again without each fifth of the specimens, and that fifth is run through them."""
+    keyed, labels = [], []
+    for train, test in track(inner_folds(specimens, 5, job.context.seed), "Testing the key"):
+        keyed += list(follow(_key_for(job, specimens.take(train)), specimens.take(test)))
+        labels += list(specimens.labels[test])
+    finished = pd.notna(keyed)
+    if not finished.any():
+        return None
+    right = np.array(keyed, dtype=object) == np.array(labels, dtype=object)
+    return {"specimens": len(keyed), "keyed_out": float(finished.mean()), "right": float(right[finished].mean())}
+
+
+def _preamble(made: dict[str, Any], job: Job, taxa: int, specimens: int) -> list[str]:
+    lines = [
+        " ".join(job.study.notice.split()),
+        "Made from simulated data, so it says nothing about real specimens." * made["simulated"],
+        f"It covers only what is among the {specimens} specimens used from {job.data_name}"
+        + (". " if job.study.wording else f": {taxa} taxa. ")
+        + "Anything else will key out wrongly.",
+    ]
+    if accuracy := made["accuracy"]:
+        lines.append(
+            f"Held-out accuracy: {accuracy['right']:.1%} keyed out rightly, among the {accuracy['keyed_out']:.0%} of "
+            f"{accuracy['specimens']} specimens that had every character on their way. Each was run through a key "
+            "made without it (5-fold cross-validation). This says nothing of taxa that are not in these data."
+        )
+    if made["without_lead"]:
+        lines.append(f"The recorded characters do not set these apart: {', '.join(made['without_lead'])}.")
+    return [line for line in lines if line]
+
+
+def render(made: dict[str, Any], suffix: str = ".md") -> str:
+    from jinja2 import Environment, PackageLoader
+
+    def markdown(value: Any) -> str:
+        return re.sub(r"([\\`*_\[\]<>|#~&])", r"\\\1", " ".join(str(value).split()))
+
+    html = FORMATS[suffix].endswith("html")
+    templates = Environment(
+        loader=PackageLoader("keyout.keys", "data"),
+        trim_blocks=True,
+        autoescape=html,
+        finalize=None if html else markdown,
+    )
+    return templates.get_template(FORMATS[suffix]).render(made)

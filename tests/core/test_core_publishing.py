@@ -1,0 +1,78 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import keyout
+from keyout.keys.wording import notation
+
+
+def test_a_key_is_strictly_two_way_and_reaches_every_taxon(cli, study):
+    made = cli("key", study, "--json").json
+    leads = [lead for couplet in made["couplets"] for lead in couplet["leads"]]
+    assert all(len(couplet["leads"]) == 2 for couplet in made["couplets"])
+    assert sorted(lead["goto"] for lead in leads if lead["goto"]) == list(range(2, len(made["couplets"]) + 1))
+    assert {lead["taxon"] for lead in leads} - {None} == {"alba", "brevis", "crassa", "dubia"}
+    assert made["accuracy"]["right"] > 0.95
+    assert not any(re.search("itude", lead["text"]) for lead in leads)
+    assert re.search(r"Length \([\d.]+–\)[\d.]+–[\d.]+\(–[\d.]+\) µm;", made["descriptions"][0]["text"])
+
+
+def test_a_key_to_a_section_and_one_more_taxon(cli, study):
+    made = cli("key", study, "--taxa", "north", "--taxa", "dubia", "--json").json
+    assert [one["taxon"] for one in made["descriptions"]] == ["alba", "brevis", "dubia"]
+    assert "Did you mean 'alba'" in cli("key", study, "--taxa", "albo", status=2).stderr
+    assert "two taxa" in cli("key", study, "--taxa", "alba", status=2).stderr
+
+
+def test_names_stay_text_in_a_printed_key(study, table, tmp_path):
+    table.replace("alba", "<b>|*x*").to_csv(tmp_path / "t.csv", index=False)
+    for suffix, escaped in {".html": "&lt;b&gt;|*x*", ".md": r"\<b\>\|\*x\*"}.items():
+        keyout.key(study, tmp_path / "t.csv", output=tmp_path / f"key{suffix}")
+        assert escaped in (tmp_path / f"key{suffix}").read_text(encoding="utf-8")
+
+
+def test_the_notation_of_ranges():
+    assert notation(np.arange(101.0)) == "(0–)5–95(–100)"
+    assert notation(np.array([2.5, 2.5])) == "2.5"
+
+
+def test_the_mushroom_key_states_its_scope_and_never_says_edible(cli):
+    text = cli("key", "mushroom_tree").stdout
+    assert "not excluded by this key" in text
+    assert "23 species" in text
+    assert "edible" not in text.lower()
+
+
+@pytest.fixture
+def flawed(table, tmp_path):
+    flawed = pd.concat([table, table[:2].assign(species="rara", id=["r1", "r2"], length=30)], ignore_index=True)
+    flawed.loc[[3, 90], "species"] = ["brevis", "alba"]
+    flawed.loc[50, "width"] *= 10
+    flawed.to_csv(tmp_path / "t.csv", index=False)
+    return flawed
+
+
+def test_audit_finds_swapped_names_and_a_slipped_decimal_point(cli, study, flawed, tmp_path):
+    result = cli("audit", study, "--data", tmp_path / "t.csv", "--set", "trees=10", "--set", "folds=2", "--json")
+    assert list(result.json[0]) == ["id", "label", "suggested", "probability", "reason"]
+    assert {(row["id"], row["suggested"]) for row in result.json[:2]} == {
+        (flawed["id"][3], "alba"),
+        (flawed["id"][90], "crassa"),
+    }
+    assert any(
+        row["id"] == flawed["id"][50] and f"Is it {flawed['width'][50] / 10:.4g}?" in row["reason"]
+        for row in result.json
+    )
+    assert "Too few specimens to judge: rara" in result.stderr
+    assert "has not been verified" in result.stderr
+
+
+def test_audit_by_the_identifier_of_a_lab_that_omits_the_genus(cli, study, identifier, flawed, tmp_path):
+    flawed.assign(species="Inventia " + flawed["species"]).to_csv(tmp_path / "t.csv", index=False)
+    result = cli(
+        "audit", study, "--data", tmp_path / "t.csv", "--with", identifier, "--top", "2", "-o", tmp_path / "o.csv"
+    )
+    assert set(keyout.read_table(tmp_path / "o.csv")["suggested"]) == {"Inventia alba", "Inventia crassa"}
+    assert "Not known to the identifier: Inventia rara" in result.stdout
