@@ -66,11 +66,18 @@ def find_images(paths: str | Path | Iterable[str | Path]) -> list[Path]:
     for path in map(Path, [paths] if isinstance(paths, str | Path) else paths):
         if not path.is_dir():
             found += [] if path.exists() and _is_litter(path.name) else [path]
-        elif inside := sorted(_walk(path), key=_natural_order):
+        elif inside := images_within(path):
             found += inside
         else:
             raise KeyoutError(f"{path} holds no images. Name a folder with JPEG, PNG or TIFF files in it.")
     return list(dict.fromkeys(found))
+
+
+def images_within(folder: Path) -> list[Path]:
+    try:
+        return sorted(_walk(folder), key=_natural_order)
+    except OSError as error:
+        raise KeyoutError(f"Cannot look into {error.filename}: {error.strerror}.") from None
 
 
 def _walk(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:

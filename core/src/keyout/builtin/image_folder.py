@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..components import Context, Loader
 from ..errors import KeyoutError, unknown
-from ..images import find_images, image_size
+from ..images import find_images, image_size, images_within
 from ..reading.cells import headers, read_specimens
 from ..reading.columns import refuse
 from ..reading.tables import find_column, read_table
@@ -67,14 +67,14 @@ def _with_images(specimens: Specimens, paths: list[Path]) -> Specimens:
 
 
 def _images_in(folder: Path) -> list[PurePosixPath]:
-    names = (PurePosixPath(path.relative_to(folder).as_posix()) for path in find_images(folder))
+    names = (PurePosixPath(path.relative_to(folder).as_posix()) for path in images_within(folder))
     return [name for name in names if name.parts[0].lower() not in NOT_TAXA]
 
 
 def _from_folders(folder: Path, schema: Schema) -> tuple[pd.DataFrame, list[str]]:
     names = _images_in(folder)
     if not names:
-        raise KeyoutError(f"{folder} holds no images outside {', '.join(NOT_TAXA)}. Put them in a folder per taxon.")
+        raise KeyoutError(f"{folder} holds no images of specimens. Put them in a folder per taxon.")
     above = [name.parent.parts[name.parts[0].lower() == "images" :] for name in names]
     table, notes = pd.DataFrame({"file": [str(name) for name in names]}, dtype=object), []
     if schema.target and any(above):

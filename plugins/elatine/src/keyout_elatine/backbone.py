@@ -18,7 +18,8 @@ from .outlines import Outline, outlines
 
 PATCH = 14
 # Early layers see the texture that tells pollen apart, and late ones the build of a whole organism.
-LAYERS = (1, 2, 3, 5, 8, 11)
+EARLY = (1, 2, 3, 5)
+LAYERS = (*EARLY, 8, 11)
 POOLS = ("token", "mean", "object")
 FEATURES = [f"layer{layer + 1}_{pool}" for layer in LAYERS for pool in POOLS] + ["field"]
 _LOADING = Lock()
@@ -61,14 +62,15 @@ class Backbone(Encoder):
             local = self.backbone or os.environ.get("KEYOUT_BACKBONE")
             network = _network(self.repository, self.revision, self.checksum, local, context.torch_device())
         # The background stays in the crop, so a mask that cuts into the object hides nothing. Specimens lie any way
-        # round, and the mean of two turns and sizes evens that out.
-        upright = _look(network, field[near], mask[near], 224)
-        features = (upright + _look(network, np.rot90(field[near]), np.rot90(mask[near]), 168)) / 2
+        # round, which matters most to the early layers: theirs is the mean of two turns and sizes.
+        features = _look(network, field[near], mask[near], 224)
+        turned = _look(network, np.rot90(field[near]), np.rot90(mask[near]), 168, EARLY)
+        features[: len(turned)] = (features[: len(turned)] + turned) / 2
         whole = features if mask[near].size > mask.size / 2 else _look(network, field, mask, 168)
         return {"features": np.vstack([features, whole[-len(POOLS)]]).astype(np.float16)}
 
 
-def _look(network: Any, pixels: Pixels, mask: Mask, side: int) -> Floats:
+def _look(network: Any, pixels: Pixels, mask: Mask, side: int, indices: tuple[int, ...] = LAYERS) -> Floats:
     """For each layer: the class token, the mean of all patches, and the mean of the object's."""
     import torch
 
@@ -78,7 +80,8 @@ def _look(network: Any, pixels: Pixels, mask: Mask, side: int) -> Floats:
     with torch.inference_mode():
         layers = network.forward_intermediates(
             torch.from_numpy(image).to(network.cls_token.device),
-            indices=list(LAYERS),
+            indices=list(indices),
+            stop_early=True,
             return_prefix_tokens=True,
             norm=True,
             output_fmt="NLC",
@@ -93,7 +96,7 @@ def _look(network: Any, pixels: Pixels, mask: Mask, side: int) -> Floats:
 
 @cache
 def _network(repository: str, revision: str, checksum: str, local: str | None, device: str) -> Any:
-    path = _weights(repository, revision, local)
+    path = find_weights(repository, revision, local)
     if batch.digest(path) != checksum:
         raise KeyoutError(f"{path} is damaged, or is not the model.safetensors of {repository}. Download it again.")
 
@@ -107,7 +110,7 @@ def _network(repository: str, revision: str, checksum: str, local: str | None, d
     return network.eval()
 
 
-def _weights(repository: str, revision: str, local: str | None) -> Path:
+def find_weights(repository: str, revision: str, local: str | None) -> Path:
     from huggingface_hub import hf_hub_download
 
     remedy = (

@@ -36,7 +36,7 @@ def digest(path: Path) -> str:
         status = path.stat()
         return _digest(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     except OSError as error:
-        raise Unreadable(f"{path} cannot be read ({error.strerror}). Check its name and folder.") from None
+        raise Unreadable(f"{path}: {error.strerror}. Check its name and folder.") from None
 
 
 @lru_cache(20_000)

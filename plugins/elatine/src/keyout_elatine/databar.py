@@ -6,7 +6,7 @@ Dates and magnifications differ between batches of specimens, so a classifier th
 import cv2
 import numpy as np
 
-from .arrays import Mask, Pixels, disc, grey
+from .arrays import Mask, Pixels, grey
 
 
 def field_of_view(pixels: Pixels) -> tuple[slice, slice]:
@@ -40,12 +40,22 @@ def _margin(image: Pixels) -> int:
 
 
 def without_lettering(pixels: Pixels, keep: Mask) -> Pixels:
-    """Paint over thin strokes of pure white or black, such as text and scale bars, except inside `keep`."""
-    image = grey(pixels)
-    pen = cv2.getStructuringElement(cv2.MORPH_RECT, (max(7, max(image.shape) // 60),) * 2)
-    white = (image > 235) & (cv2.morphologyEx(image, cv2.MORPH_TOPHAT, pen) > 70)
-    black = (image < 20) & (cv2.morphologyEx(image, cv2.MORPH_BLACKHAT, pen) > 70)
-    ink = cv2.dilate(((white | black) & ~keep).astype(np.uint8), disc(len(pen))).astype(bool) & ~keep
-    if not ink.any():
-        return pixels
-    return np.where(ink[..., None], cv2.medianBlur(pixels, 6 * len(pen) + 1), pixels)
+    """Paint over lines of text near the top and bottom, except inside `keep`.
+
+    This also hides a data bar of the background's own tone, which has no edge to be found by.
+    """
+    image, painted = grey(pixels), pixels.copy()
+    pen = max(7, max(image.shape) // 60)
+    for shade in (image, 255 - image):
+        stroke = cv2.morphologyEx(shade, cv2.MORPH_TOPHAT, np.ones((pen, pen), np.uint8))
+        ink = ((stroke > 70) & (shade > 180) & ~keep).astype(np.uint8)
+        lines = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((1, 2 * pen + 1), np.uint8))
+        for x, y, width, height, _ in cv2.connectedComponentsWithStats(lines)[2][1:]:
+            outer = abs((y + height / 2) / len(image) - 0.5) > 0.2
+            if not (outer and 5 <= height <= 4 * pen and width >= 2.5 * height):
+                continue
+            letters = cv2.connectedComponents(ink[y : y + height, x : x + width])[0] - 1
+            if letters >= 3 and ink[y : y + height, x : x + width].mean() > 0.08:
+                near = np.s_[max(0, y - height // 2) : y + 3 * height // 2, max(0, x - height) : x + width + height]
+                painted[near] = np.median(pixels[near], axis=(0, 1))
+    return np.where(keep[..., None], pixels, painted)

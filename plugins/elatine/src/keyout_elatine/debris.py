@@ -37,6 +37,6 @@ def has_lump(mask: Mask) -> bool:
         bulge = np.roll(points, -start)[: (end - start) % len(points) + 1]
         area = abs(np.sum(np.conj(bulge) * np.roll(bulge, 1)).imag) / 2
         base = abs(bulge[0] - bulge[-1])
-        if base < 1.3 * width and area > base**2 / 5 and 0.01 < area / mask.sum() < 0.6:
+        if base < 1.3 * width and area > base**2 / 5 and 0.005 < area / mask.sum() < 0.6:
             return True
     return False

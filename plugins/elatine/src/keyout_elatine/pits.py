@@ -4,14 +4,15 @@ import cv2
 import numpy as np
 
 from .arrays import Floats, Mask, Pixels, box, grey, noise
-from .geometry import thickness
+from .geometry import depth
 
 
 def find_pits(pixels: Pixels, mask: Mask) -> Floats:
     """The x and y of each pit on the visible face."""
     rows, columns = box(mask, 0.02)
     image, inside = grey(pixels[rows, columns]).astype(np.float32), mask[rows, columns]
-    width = thickness(inside)
+    inward = depth(inside)
+    width = 2 * float(inward.max())
     blur = max(0.9, width / 130)
     smooth = cv2.GaussianBlur(image, (0, 0), blur) * inside
     walls = _walls(smooth, round(width / 5))
@@ -22,9 +23,10 @@ def find_pits(pixels: Pixels, mask: Mask) -> Floats:
     if not low.any():
         return np.empty((0, 2))
     # Blurring by s pixels leaves 1 / (3.5 s) of the noise; a smooth coat has no dips much deeper than that.
-    floor = np.median((walls - smooth)[inside & ~low]) + max(6, 5 * noise(image, inside) / (3.5 * blur))
+    floor = np.median((walls - smooth)[inside & ~low]) + max(8, 7 * noise(image, inside) / (3.5 * blur))
     _, labels, stats, centres = cv2.connectedComponentsWithStats(low.astype(np.uint8), connectivity=4)
-    deep = np.unique(labels[low & (walls - smooth > floor)])
+    # The dark rim on the inside of a bend is no pit.
+    deep = np.unique(labels[low & (walls - smooth > floor) & (inward > max(3 * blur, width / 25))])
     areas = stats[deep, cv2.CC_STAT_AREA]
     deep, areas = deep[areas >= 4 * blur**2], areas[areas >= 4 * blur**2]
     if not len(deep):

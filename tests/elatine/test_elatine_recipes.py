@@ -1,0 +1,162 @@
+import shutil
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import keyout
+from keyout import Character, Context, ImageFolder, Schema, Specimens
+from keyout.bundled.elatine import backbone, cnn, figures, loaders, segmentation, variants
+from keyout.bundled.elatine.drawing import BAR, Seed
+from keyout.bundled.elatine.outlines import Threshold
+from keyout.bundled.elatine.probe import Probe
+
+BY_THRESHOLD = {f"recipes.{name}.encoders.0": "threshold" for name in ("paper", "lda")}
+
+
+def read(*paths):
+    return ImageFolder().read([str(path) for path in paths], Schema(), Context())
+
+
+@pytest.fixture(scope="module")
+def default(seeds, u2net_weights, backbone_weights):
+    return keyout.train("elatine", seeds)
+
+
+def test_default_names_seeds_whatever_their_data_bar_says(default, tmp_path, save_seed):
+    default.save(tmp_path / "seeds.keyout")
+    seed = Seed(310, 84, 178, 3, 12, 20)
+    paths = [save_seed(tmp_path / f"{caption}.png", seed, 7, caption=caption) for caption in ("recta", "curvata")]
+    one, other, empty = keyout.identify(tmp_path / "seeds.keyout", [*paths, save_seed(tmp_path / "none.png", None)])
+    assert one["verdict"] == "curvata" and one["shortlist"][0] == "curvata" and one["novelty"] is not None
+    assert one["candidates"] == other["candidates"]
+    assert (empty["verdict"], empty["flags"]) == (None, ["no object"])
+
+
+def test_a_second_run_needs_no_network(default, seeds, tmp_path, monkeypatch):
+    before = keyout.identify(default, seeds / "recta/recta0.png")
+    monkeypatch.delattr(backbone, "_network")
+    monkeypatch.delattr(segmentation, "by_u2net")
+    after = keyout.identify(default, shutil.copy(seeds / "recta/recta0.png", tmp_path / "renamed.png"))
+    assert after[0]["candidates"] == before[0]["candidates"]
+
+
+def test_a_changed_file_is_looked_at_again(tmp_path, save_seed):
+    areas = []
+    for thickness in (60, 100):
+        specimen = Threshold().encode(read(save_seed(tmp_path / "a.png", Seed(thickness=thickness))), Context())
+        areas.append(specimen["outline"][0].mask().sum())
+    assert areas[1] > 1.5 * areas[0]
+    picture = Threshold().picture(specimen)
+    assert picture.shape == (480, 640, 3) and (picture[:-BAR, :, 0] != picture[:-BAR, :, 2]).any()
+
+
+def test_another_lab_reuses_the_backbone_on_whole_colour_images(tmp_path, backbone_weights):
+    generator = np.random.default_rng(0)
+    # Both tints have the same grey.
+    for name, tint in (("red", (200, 80, 80)), ("green", (60, 151, 80))):
+        (tmp_path / "images" / name).mkdir(parents=True)
+        for number in range(3):
+            pixels = (tint + generator.integers(-40, 40, (64, 64, 1))).astype(np.uint8)
+            Image.fromarray(pixels).save(tmp_path / f"images/{name}/{number}.png")
+    (tmp_path / "study.toml").write_text(
+        'api = 1\nname = "lab"\nrequires = ["elatine"]\nloader = "images"\ntarget = "taxon"\n'
+        '[recipes.default]\nencoders = ["elatine:backbone"]\nmodel = "elatine:probe"\n'
+    )
+    assert keyout.run(tmp_path, tmp_path / "images").results["default"].scores["top1"]["mean"] == 1
+
+
+def test_wrong_backbone_weights_are_refused(seeds, tmp_path):
+    options = {"recipe": "whole", "settings": {"backbone": str(tmp_path)}}
+    with pytest.raises(keyout.KeyoutError, match="KEYOUT_BACKBONE"):
+        keyout.train("elatine", seeds, **options)
+    (tmp_path / "model.safetensors").write_text("<html>")
+    with pytest.raises(keyout.KeyoutError, match="damaged"):
+        keyout.train("elatine", seeds, **options)
+
+
+def test_the_probe_trusts_the_telling_block_and_does_without_a_missing_one():
+    generator, y = np.random.default_rng(0), np.arange(90) % 3
+    blocks = {"telling": np.eye(3)[y] * 6, "size": y[:, None] * 2.0, "idle": np.zeros((90, 20))}
+    blocks = {name: x + generator.normal(size=x.shape) for name, x in blocks.items()}
+    blocks["size"][::7] = np.nan
+    blocks["telling"][-1] += 30
+    specimens = Specimens(pd.DataFrame({"taxon": y.astype(str)}), Schema(target="taxon"))
+    specimens, probe = specimens.add(blocks, Character(kind="vector")), Probe()
+    probe.fit(specimens.take(slice(60)), Context())
+    answers = probe.predict(specimens.take(slice(60, None)), Context())
+    assert probe.state["weights"].argmax() == 0
+    assert (answers.first == specimens.labels[60:])[:-1].all()
+    assert answers.columns["strangeness"].argmax() == 29
+
+
+def test_the_papers_variants_and_parameters():
+    kinds = Counter(kind for kind, *_ in variants.VARIANTS)
+    assert kinds == {"tone": 5, "sharpen": 6, "blur": 12, "rotate": 61, "flip": 2}
+    crop = variants.crop(np.full((480, 640, 3), 200, np.uint8), Seed(rotation=45).mask())
+    made = [variants.variant(crop, number) for number in range(86)]
+    assert {image.shape for image in made} == {(128, 128)}
+    assert [image.mean() for image in made[23:]] == pytest.approx([crop.mean()] * 63, rel=0.01)  # nothing is cut off
+    assert sum(weights.numel() for weights in cnn.network(12).parameters()) == pytest.approx(168_076, rel=0.05)
+
+
+def test_the_papers_network_learns_and_repeats_itself(seeds):
+    def chances(steps, **options):
+        settings = BY_THRESHOLD | {"steps": steps, "rate": 1e-3, "batch_size": 4}
+        identifier = keyout.train("elatine", seeds, "paper", settings=settings, **options)
+        return [record["candidates"][0] for record in keyout.identify(identifier, seeds)]
+
+    assert [best["taxon"] for best in chances(60)] == ["curvata"] * 4 + ["recta"] * 4
+    assert chances(1) == chances(10**6, time_limit=0)
+
+
+def test_the_papers_network_stops_on_a_plateau(seeds, monkeypatch):
+    monkeypatch.setattr(cnn, "CHECK_EVERY", 1)
+    settings = BY_THRESHOLD | {"rate": 1e-30, "patience": 2, "batch_size": 2}
+    state = keyout.train("elatine", seeds, "paper", settings=settings).recipe.model.state
+    assert (state["step"], state["last_step"]) == (1, 3)
+
+
+def test_the_papers_masks_come_from_rembg(cli, tmp_path, save_seed, u2net_weights):
+    (row,) = cli("elatine", "measure", save_seed(tmp_path / "a.png"), "--method", "rembg", "--json").json
+    assert row["area"] == pytest.approx(Seed().mask().sum(), rel=0.08)
+
+
+def test_a_measured_table_and_its_images_stand_in_for_each_other(cli, seeds, tmp_path):
+    table = tmp_path / "measured.xlsx"
+    cli("elatine", "measure", seeds, "--method", "threshold", "-o", table)
+    for data, source in ((table, seeds), (seeds, table)):
+        identifier = keyout.train("elatine", data, "lda", settings=BY_THRESHOLD)
+        assert [record["verdict"] for record in keyout.identify(identifier, source)] == ["curvata"] * 4 + ["recta"] * 4
+    settings = {"splits.paper.repeats": 3}
+    run = keyout.run("elatine", table, ["lda", "qda", "forest", "default"], "paper", settings=settings)
+    assert run.split.description.startswith("25% held out") and len(run.results) == 4
+    assert run.results["forest"].scores["top1"]["values"] == [1, 1, 1]
+
+
+def test_pixels_are_never_compared_with_micrometres(cli, seeds, tmp_path):
+    cli("elatine", "measure", seeds, "--method", "threshold", "--scale", 2, "-o", tmp_path / "um.csv")
+    identifier = keyout.train("elatine", tmp_path / "um.csv", "lda", settings=BY_THRESHOLD)
+    (record,) = keyout.identify(identifier, seeds / "recta/recta0.png")
+    assert record["verdict"] is None and "no scale" in record["reason"]
+    identifier = keyout.train("elatine", tmp_path / "um.csv", "lda", settings=BY_THRESHOLD | {"scale": 2})
+    assert keyout.identify(identifier, seeds / "recta/recta0.png")[0]["verdict"] == "recta"
+
+
+def test_the_example_is_simulated_and_holds_out_populations(tmp_path, monkeypatch):
+    monkeypatch.setenv("KEYOUT_CACHE", str(tmp_path))
+    monkeypatch.setattr(loaders, "SEEDS", 1)
+    run = keyout.run("elatine", settings={"recipes.offline.model": "lda"})
+    assert run.summary()["simulated"] and list(run.results) == ["offline"]
+    populations = run.job.specimens["population"]
+    assert all(set(populations[train]).isdisjoint(populations[test]) for train, test in run.split.rounds[0])
+    outcome = run.results["offline"].outcome
+    assert outcome.specimens.schema.characters["length"].unit == "µm"
+    assert len(figures.masks(outcome).axes) == 16
+    outcome.answers.probabilities[:] = outcome.truth
+    assert figures.misnamed(outcome) is None
+    outcome.answers.probabilities[0] = np.roll(outcome.truth[0], 1)
+    (axes,) = figures.misnamed(outcome).axes
+    assert outcome.specimens.labels[0] in axes.get_title()
