@@ -186,3 +186,38 @@ def test_each_study_draws_its_own_figures(study, options, figures, cli, tmp_path
     assert ("Simulated data." in page.header.get_text()) == summary["simulated"]
     assert keyout.info(study)["notice"] in page.header.get_text()
     assert "edible" not in set(pd.read_csv(tmp_path / "predictions.csv")["verdict"])
+
+
+def test_image_studies_report_with_and_without_a_model(cli, tmp_path):
+    for taxon, levels in (("dark", [10, 20, 30, 240]), ("light", [200, 210, 220, 230])):
+        (tmp_path / "images" / taxon).mkdir(parents=True)
+        for level in levels:
+            Image.new("L", (8, 8), level).save(tmp_path / "images" / taxon / f"{level}.png")
+    (tmp_path / "study.toml").write_text("""
+api = 1
+name = "greys"
+target = "taxon"
+loader = "images"
+compare = ["default", "alone"]
+metrics = ["top1"]
+data.own.path = "images"
+recipes.default = { encoders = ["grey"], model = "tree" }
+recipes.alone = { encoders = ["grey"] }
+""")
+    (tmp_path / "plugin.py").write_text("""
+from keyout import Encoder, hookimpl, read_image
+
+class Grey(Encoder):
+    def encode(self, specimens, context):
+        return specimens.add({"grey": [read_image(path).pixels.mean() for path in specimens["image"]]}, "measurement")
+
+@hookimpl
+def keyout_encoders():
+    return {"grey": Grey}
+""")
+    cli("run", tmp_path, "--out", tmp_path / "out")
+    page = soup_of(tmp_path / "out")
+    assert ["dark/240.png", "dark", "light"] in [row[:3] for row in rows_of(page.select_one("#recipe-1 tbody"))]
+    assert str(tmp_path) not in str(page)
+    assert "mistakes" not in page.select_one("#recipe-2").get_text()
+    assert pd.read_csv(tmp_path / "out" / "predictions.csv")["recipe"].value_counts().tolist() == [8, 8]

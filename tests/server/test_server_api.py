@@ -8,10 +8,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from fastapi.testclient import TestClient
-from python_calamine import CalamineWorkbook
 
 from keyout.server import create_app, shapes
 from keyout.server.served import open_all
@@ -190,8 +190,8 @@ def test_downloads_hold_no_formula(client, lab, names):
     batch = client.post("/use/genus/file", files=upload(lab / "specimens.csv", field="file")).json()["batch"]
     rows = list(csv.reader(io.StringIO(client.get(f"/use/genus/results/{batch}.csv").content.decode("utf-8-sig"))))
     assert [row[:2] for row in rows[1:3]] == [["'@a", names[0]], ["<i>b", f"'{names[1]}"]]
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(client.get(f"/use/genus/results/{batch}.xlsx").content))
-    assert workbook.get_sheet_by_index(0).to_python()[2][:2] == ["<i>b", names[1]]  # a formula would read as its value
+    workbook = pd.read_excel(io.BytesIO(client.get(f"/use/genus/results/{batch}.xlsx").content), engine="calamine")
+    assert workbook["verdict"][1] == names[1]  # a formula would read as its value
     assert client.get(f"/use/hebeloma/results/{batch}.csv").status_code == 404
 
 

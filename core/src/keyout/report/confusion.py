@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,23 +64,23 @@ def _panel(axes: Axes, cells: pd.DataFrame, taxa: list[str], parents: Mapping[st
     matrix = counts.reindex(index=taxa, columns=columns).fillna(0).to_numpy()
     shares = matrix / matrix.sum(axis=1, keepdims=True).clip(1)
     strength = np.where(matrix > 0, 0.16 + 0.84 * shares, 0)
-    ink = np.where(np.eye(*matrix.shape, dtype=bool)[..., None], to_rgb(COLOURS[0]), to_rgb(COLOURS[1]))
+    ink = np.where(np.eye(len(taxa), len(columns))[..., None], to_rgb(COLOURS[0]), to_rgb(COLOURS[1]))
     ink[:, [name == "unknown" for name in columns]] = to_rgb("#666666")
     axes.imshow(1 - strength[..., None] * (1 - ink), interpolation="none")
     for row, column in zip(*np.nonzero(matrix), strict=True):
         count, colour = f"{matrix[row, column]:.0f}", "white" if strength[row, column] > 0.62 else "#222222"
         size = type_size - (1.2 * max(len(count) - 1, 1) - 0.4 if len(taxa) > 10 else 0)
         axes.text(column, row, count, ha="center", va="center_baseline", color=colour, size=size, in_layout=False)
-    lines = {"color": "#ececec", "linewidth": 0.5}
-    axes.hlines(np.arange(len(taxa) + 1) - 0.5, -0.5, len(columns) - 0.5, **lines)  # type: ignore[arg-type]
-    axes.vlines(np.arange(len(columns) + 1) - 0.5, -0.5, len(taxa) - 0.5, **lines)  # type: ignore[arg-type]
+    lines: dict[str, Any] = {"color": "#ececec", "linewidth": 0.5}
+    axes.hlines(np.arange(len(taxa) + 1) - 0.5, -0.5, len(columns) - 0.5, **lines)
+    axes.vlines(np.arange(len(columns) + 1) - 0.5, -0.5, len(taxa) - 0.5, **lines)
     start = -0.5
     for parent, family in groupby(taxa, parents.get):
         length = len(list(family))
         if parent and length > 1:
             axes.add_patch(Rectangle((start, start), length, length, fill=False, lw=0.6, ec="#555555", clip_on=False))
         start += length
-    slant = {"rotation": 55, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+    slant: dict[str, Any] = {"rotation": 55, "ha": "right", "va": "center", "rotation_mode": "anchor"}
     axes.set_xticks(range(len(columns)), map(shortened, columns), size=type_size, **slant)
     axes.set_yticks(range(len(taxa)), map(shortened, taxa), size=type_size)
     axes.tick_params(length=0)

@@ -59,7 +59,7 @@ class Gallery:
             with matplotlib.rc_context(STYLE):
                 if (figure := draw()) is None:
                     return None
-                files = _files(figure, self.simulated)
+                files, inches = _files(figure, self.simulated)
         except Exception as error:
             failure = f"This figure could not be drawn ({type(error).__name__}: {error})."
             warnings.warn(f"{title}: {failure}", stacklevel=2)
@@ -69,14 +69,15 @@ class Gallery:
                 scratch.write_bytes(content)
         kind, content = min([("svg+xml", files["svg"]), ("png", files["png"])], key=lambda file: len(file[1]))
         source = f"data:image/{kind};base64,{b64encode(content).decode()}"
-        return Plate(title, caption, stem, source, round(figure.get_figwidth() * PIXELS_PER_INCH))
+        return Plate(title, caption, stem, source, round(inches * PIXELS_PER_INCH))
 
 
 def file_stem(*parts: str) -> str:
     return "-".join(re.sub(r"[^\w-]", "_", part) for part in parts)
 
 
-def _files(figure: Figure, simulated: bool) -> dict[str, bytes]:
+def _files(figure: Figure, simulated: bool) -> tuple[dict[str, bytes], float]:
+    """The contents of both files, and the width once the margins are trimmed."""
     if simulated:  # a figure travels without its report
         figure.text(0.005, 0, "simulated data", va="top", color="#9a5b00", size=7)
     for text in figure.findobj(Text):
@@ -88,4 +89,4 @@ def _files(figure: Figure, simulated: bool) -> dict[str, bytes]:
     png, svg = BytesIO(), BytesIO()
     figure.savefig(png, format="png", pil_kwargs={"compress_level": 3}, **options)
     figure.savefig(svg, format="svg", metadata={"Date": None}, **options)
-    return {"png": png.getvalue(), "svg": svg.getvalue()}
+    return {"png": png.getvalue(), "svg": svg.getvalue()}, options["bbox_inches"].width

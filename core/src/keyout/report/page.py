@@ -152,6 +152,8 @@ def _cell(value: Any) -> str:
         case bool():
             return "yes" if value else "no"
         case float():
+            if 0 < abs(value) < 0.001:
+                return f"{value:.1g}"
             return f"{value:.3f}" if abs(value) < 10 else f"{value:,.1f}"
         case list():
             return ", ".join(map(_cell, value))

@@ -44,9 +44,11 @@ def worst_mistakes(outcome: Outcome) -> tuple[list[dict[str, Any]], int]:
         return [], 0
     verdicts = answers.verdicts
     wrong = np.flatnonzero(pd.notna(verdicts) & (verdicts != labels))
+    # An image's id is its whole path, which says too much in a report that is passed on.
+    name = "file" if outcome.training.schema.names("image") and outcome.has("file") else "id"
     table = pd.DataFrame(
         {
-            "id": outcome.specimens["id"][wrong],
+            "id": outcome.specimens[name][wrong],
             "label": labels[wrong],
             "verdict": verdicts[wrong],
             "probability": answers.probabilities[wrong, pd.Index(answers.taxa).get_indexer(pd.Index(verdicts[wrong]))],

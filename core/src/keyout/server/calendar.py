@@ -20,11 +20,16 @@ class Calendar:
         return [(month, len(list(days))) for month, days in groupby(self.days, lambda day: f"{day:%B %Y}")]
 
     @property
+    def hindcast(self) -> bool:
+        return self.days[-1] < date.today()
+
+    @property
     def best(self) -> list[date]:
-        """The days whose chances add up to most."""
+        """The days whose chances add up to most. Past days count only in a hindcast."""
         totals = {
             day: sum(cells[day]["probability"] or 0 for cells in self.taxa.values() if day in cells)
             for day in self.days
+            if self.hindcast or day >= date.today()
         }
         return sorted(sorted(filter(totals.get, totals), key=lambda day: -totals[day])[:BEST])
 

@@ -97,7 +97,7 @@ def answer_forecast(
     named = uploads.forecast(served, file, latitude, longitude, start, days)
     batch, rows = _keep(request, served, "", named.records)
     source = file.filename if file else f"{latitude}, {longitude}"
-    shown = {"calendars": calendars(rows), "batch": batch, "source": source, "today": date.today()}
+    shown = {"calendars": calendars(rows), "batch": batch, "source": source}
     return {"html": _render("calendar.html", served, notes=named.notes, **shown)}
 
 

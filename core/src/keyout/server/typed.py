@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..errors import KeyoutError
 from ..identifier import Identifier
-from ..reading.cells import read_specimens
+from ..reading.cells import read_specimens, unit_of
 from ..schema import Schema
 from ..verbs.identifying import identify
 
@@ -30,10 +30,9 @@ def echo(value: float | str | list[str], name: str, schema: Schema) -> str:
     """A value as it was read, with its unit."""
     if not isinstance(value, float | int):
         return value if isinstance(value, str) else ", ".join(value)
-    character = schema.characters[name]
-    if sides := {"latitude": "NS", "longitude": "EW"}.get(character.kind):
+    if sides := {"latitude": "NS", "longitude": "EW"}.get(schema.characters[name].kind):
         return f"{abs(value):.7g}° {sides[value < 0]}"
-    return f"{round(value, 2) if abs(value) >= 1 else value:.6g} {character.unit or 'm' * (character.kind == 'altitude')}".strip()
+    return f"{round(value, 2) if abs(value) >= 1 else value:.6g} {unit_of(name, schema)}".strip()
 
 
 @dataclass
