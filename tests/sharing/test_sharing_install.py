@@ -38,11 +38,21 @@ def test_an_emailed_wheel_installs_with_pip_and_a_new_one_replaces_it(pip_lab, c
     wheel = cli("pack", tmp_path / "emailed", "-o", tmp_path, "--json").json["wheel"]
     pip_lab.keyout("install", shutil.copy(wheel, wheel.replace(".whl", " (1).whl")))
     assert pip_lab.studies()["emailed"]["identifier"]
+    project = tmp_path / "emailed" / "pyproject.toml"
+    project.write_text(project.read_text().replace("dependencies = []", 'dependencies = ["numpy"]'))
     assert pip_lab.keyout("install", tmp_path / "emailed", "--json").json["replaced"] == ["keyout-emailed 0.1.0"]
     assert (pip_lab.packages / "keyout_emailed" / "data" / "specimens.csv").exists()
     assert not (tmp_path / "emailed" / "build").exists()
     pip_lab.keyout("uninstall", "emailed")
     assert not list(pip_lab.packages.glob("keyout_emailed*"))
+
+
+def test_a_library_that_cannot_be_had_stops_the_install(uv_lab, small_plugin):
+    folder = small_plugin("needy")
+    with (folder / "pyproject.toml").open("a") as project:
+        project.write('dependencies = ["absent-library"]')
+    assert "absent-library" in uv_lab.keyout("install", folder, status=2).stderr
+    assert not list(uv_lab.packages.glob("keyout_needy*"))
 
 
 def test_a_bundled_study_is_overridden_and_comes_back(uv_lab, small_plugin):

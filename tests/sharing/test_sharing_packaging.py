@@ -1,6 +1,5 @@
 """The project as it is built and installed, outside the checkout."""
 
-import tomllib
 import zipfile
 
 import pytest
@@ -27,13 +26,18 @@ def test_the_wheel_holds_exactly_the_source(source, wheel):
     assert built == expected
 
 
-@pytest.mark.parametrize("study", STUDIES)
-def test_installed_from_the_wheel_it_runs_each_study(uv_lab, source, study):
-    shortened = tomllib.loads((package_of(source, study) / "study.toml").read_text("utf-8")).get("check", {})
-    settings = [f"--set={key}={value}" for key, value in shortened.items()]
-    results = uv_lab.keyout("run", study, "--split", "stratified", "--json", *settings).json
-    assert results["study"] == study
-    assert all(results["tested"].values())
+def test_installed_from_the_wheel_it_runs_its_studies(uv_lab):
+    # With the settings that shorten training for `keyout check`, of which not every recipe has all.
+    script = """
+import keyout
+for study in keyout.list():
+    short = keyout.info(study["name"])["check"] | {"steps": 4}
+    recipe = "offline" if "offline" in study["recipes"] else "paper"
+    results = keyout.run(study["name"], None, recipe, "stratified", settings=short, used=set(short)).summary()
+    if all(results["recipes"].values()) and all(results["tested"].values()):
+        print(results["study"])
+"""
+    assert uv_lab.run(uv_lab.python, "-c", script).stdout.split() == STUDIES
 
 
 def test_installed_from_git_it_is_the_same_and_runs(pip_lab, uv_lab):

@@ -89,12 +89,14 @@ def check_recipe(
 
 def _check_steps(recipe: Recipe, training: Specimens, test: Specimens, context: Context) -> Iterator[Finding]:
     """Fit the steps in turn, and check each on what the one before it gives."""
-    for step in [*recipe.encoders, *filter(None, [recipe.model])]:
+    steps: list[Encoder | Model] = [*recipe.encoders, *filter(None, [recipe.model])]
+    for step in steps:
         subject = f"{'encoder' if isinstance(step, Encoder) else 'model'} {step.use}"
         twin = step.model_copy(deep=True)
         try:
             training, test = (part.take(pd.isna(part["error"])) for part in (training, test))
-            encoded, _ = step.fit(training.take(slice(None)), context), twin.fit(training.take(slice(None)), context)
+            encoded: Any = step.fit(training.take(slice(None)), context)
+            twin.fit(training.take(slice(None)), context)
             usual = _use(step, test, context)
         except (Exception, SystemExit) as error:
             yield Finding(subject, "fits and answers", "failed", _described(error))

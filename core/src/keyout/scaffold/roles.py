@@ -7,6 +7,7 @@ import pandas as pd
 from ..errors import KeyoutError, unknown
 from ..reading.names import clean_names
 from ..reading.tables import find_column, simplify
+from ..schema import RESERVED
 from . import giveaways, headers
 from .kinds import filled
 from .plan import Choices, Plan
@@ -45,6 +46,8 @@ def assign_roles(table: pd.DataFrame, source: Path, choices: Choices) -> tuple[P
     unique = (name for name, cells in free.items() if cells.is_unique and len(cells) == len(table))
     plan.id = next(filter(headers.names_an_identifier, unique), None)
     taken = [plan.target, *plan.ranks, plan.group, plan.id, *plan.left_out]
+    if plan.group in RESERVED:  # headers match in any case, so this keeps it apart from the core's own column
+        plan.group = plan.group.upper()
     return plan, taxa, {name: name in keep for name in table.columns if name not in taken}
 
 

@@ -22,7 +22,7 @@ from .job import Job
 from .packing import outdated
 from .running import metrics_of
 
-TRAINING_ROWS, TRAINING_IMAGES, TEST_ROWS, TEST_IMAGES, TAXA = 1000, 36, 24, 6, 12
+TRAINING_ROWS, TRAINING_IMAGES, TEST_ROWS, TEST_IMAGES, TAXA = 400, 24, 24, 6, 12
 
 
 def check(

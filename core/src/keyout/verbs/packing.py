@@ -1,6 +1,7 @@
 """`pack`: a study as one wheel, with its identifier and without its data."""
 
 import tempfile
+from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from ..errors import KeyoutError
 from ..identifier import Identifier
 from ..registry import Plugin
 from ..scaffold.wheels import files_of, project_of, write_wheel
+from ..study import Study
 from .job import Job
 from .training import make_identifier
 
@@ -30,11 +32,7 @@ def pack(
     for name, data in manifest.data.items():
         if with_data and data.path and not _files_at(data.path, present):
             raise KeyoutError(f"The data '{name}' cannot travel: {data.path} is not within {plugin.folder}.")
-    # Only what is known to be safe travels, so that a stray copy of the table stays at home too.
-    safe = {name for name in present if any(fnmatch(name, pattern) for pattern in [*CODE, *manifest.resources])}
-    for data in sorted(manifest.data.values(), key=lambda data: not data.simulated):
-        named = _files_at(data.path, present) if data.path else set()
-        safe = safe | named if data.simulated else safe - named
+    safe = _safe_files(manifest, present)
     files: dict[str, Path | bytes] = {name: path for name, path in present.items() if with_data or name in safe}
     with tempfile.TemporaryDirectory() as scratch:
         trained = _identifier(study, plugin, identifier, Path(scratch))
@@ -54,6 +52,19 @@ def pack(
         "files": sorted(files),
         "left_at_home": sorted(present.keys() - files.keys()),
     }
+
+
+def _safe_files(study: Study, present: dict[str, Path]) -> set[str]:
+    """Only what is known to hold no real specimens, so that a stray copy of the table stays at home too."""
+
+    def matching(patterns: Sequence[str]) -> set[str]:
+        return {name for name in present for pattern in patterns if fnmatch(name, pattern)}
+
+    def data(simulated: bool) -> set[str]:
+        paths = [spec.path for spec in study.data.values() if spec.path and spec.simulated == simulated]
+        return {name for path in paths for name in _files_at(path, present)}
+
+    return matching(CODE) | ((matching(study.resources) | data(simulated=True)) - data(simulated=False))
 
 
 def _files_at(path: str, present: dict[str, Path]) -> set[str]:
