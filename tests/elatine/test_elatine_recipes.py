@@ -141,6 +141,9 @@ def test_pixels_are_never_compared_with_micrometres(cli, seeds, tmp_path):
     identifier = keyout.train("elatine", tmp_path / "um.csv", "lda", settings=BY_THRESHOLD)
     (record,) = keyout.identify(identifier, seeds / "recta/recta0.png")
     assert record["verdict"] is None and "no scale" in record["reason"]
+    shutil.copy(seeds / "recta/recta0.png", tmp_path)
+    (tmp_path / "labels.csv").write_text("File;Scale\nrecta0.png;2,0\n")
+    assert keyout.identify(identifier, tmp_path)[0]["verdict"] == "recta"
     identifier = keyout.train("elatine", tmp_path / "um.csv", "lda", settings=BY_THRESHOLD | {"scale": 2})
     assert keyout.identify(identifier, seeds / "recta/recta0.png")[0]["verdict"] == "recta"
 

@@ -27,7 +27,7 @@ from keyout import (
     write_table,
 )
 
-from .loaders import Seeds
+from .loaders import with_labels
 from .measure import MICROMETRE, PIXEL, SIX, SIZES, Measure
 from .outlines import Rembg, Threshold, U2net
 
@@ -84,9 +84,7 @@ def _read(images: list[str], masks: Path | None) -> Specimens:
     if len(images) == 1 and (folder := Path(images[0])).is_dir():
         earlier += [folder.resolve() / name for name in ("masks", "overlays")]
         try:
-            labelled = Seeds().load(folder, LABELS, Context()).table.set_index("id")
-            kept = labelled.columns.intersection(["taxon", "population", "scale"])
-            specimens = specimens.add({name: labelled[name].reindex(specimens["id"]) for name in kept})
+            specimens = with_labels(specimens, folder, LABELS, ["taxon", "population", "scale"])
         except KeyoutError as error:
             show_note(f"The labels were not copied to the table. {error}")
     named = {Path(item) for item in images}
@@ -126,7 +124,8 @@ def _measured(specimens: Specimens, scale: float | None) -> pd.DataFrame:
         table["scale"] = scale
     for name, power in SIZES.items():
         table[name] = (table[name] * table["scale"].fillna(1) ** power).map(lambda size: float(f"{size:.5g}"))
-    table["angle"] = table["angle"].round(1)
+    table = table.round({"angle": 1, "scale": 9})
+    table["pits"] = np.array([None if np.isnan(count) else int(count) for count in table["pits"]], dtype=object)
     table["unit"] = pd.Series(np.where(table["scale"].isna(), PIXEL, MICROMETRE)).where(table["area"].notna())
     labels = [name for name in ("taxon", "population") if name in table]
     return table[["id", *labels, *SIX, "unit", "scale", "flags", "error", "outline"]]

@@ -45,7 +45,7 @@ def without_lettering(pixels: Pixels, keep: Mask) -> Pixels:
     This also hides a data bar of the background's own tone, which has no edge to be found by.
     """
     image, painted = grey(pixels), pixels.copy()
-    pen = max(7, max(image.shape) // 60)
+    pen = max(7, max(image.shape) // 60) | 1
     for shade in (image, 255 - image):
         stroke = cv2.morphologyEx(shade, cv2.MORPH_TOPHAT, np.ones((pen, pen), np.uint8))
         ink = ((stroke > 70) & (shade > 180) & ~keep).astype(np.uint8)
@@ -54,8 +54,8 @@ def without_lettering(pixels: Pixels, keep: Mask) -> Pixels:
             outer = abs((y + height / 2) / len(image) - 0.5) > 0.2
             if not (outer and 5 <= height <= 4 * pen and width >= 2.5 * height):
                 continue
-            letters = cv2.connectedComponents(ink[y : y + height, x : x + width])[0] - 1
-            if letters >= 3 and ink[y : y + height, x : x + width].mean() > 0.08:
+            marks = cv2.connectedComponentsWithStats(ink[y : y + height, x : x + width])[2][1:]
+            if (marks[:, cv2.CC_STAT_HEIGHT] >= height / 2).sum() >= 3:  # letters, not specks
                 near = np.s_[max(0, y - height // 2) : y + 3 * height // 2, max(0, x - height) : x + width + height]
                 painted[near] = np.median(pixels[near], axis=(0, 1))
     return np.where(keep[..., None], pixels, painted)

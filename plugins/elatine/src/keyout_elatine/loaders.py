@@ -10,14 +10,12 @@ from PIL import Image, TiffImagePlugin
 from keyout import (
     Context,
     ImageFolder,
-    KeyoutError,
     Loader,
     Schema,
     Specimens,
     TableLoader,
     cache_folder,
     find_column,
-    parse_numbers,
     read_table,
     write_atomically,
 )
@@ -45,23 +43,24 @@ class Seeds(Loader):
     def load(self, path: Path | None, schema: Schema, context: Context) -> Specimens:
         if path and path.is_file() and not _lists_images(path):
             return TableLoader().load(path, _with(schema, images=False), context)
-        specimens = ImageFolder().load(path, _with(schema, images=True), context)
-        if column := find_column(specimens.table, "scale"):
-            cells = specimens.table[column].set_axis(specimens["file"])
-            scale = parse_numbers(cells, "The labels")
-            if (scale <= 0).any():
-                raise KeyoutError(
-                    f"The scale of {scale.idxmin()} is not above 0. Give µm per pixel, or leave it blank."
-                )
-            specimens = specimens.add({"scale": scale})
-        return specimens
+        return ImageFolder().load(path, _with(schema, images=True), context)
 
     def read(self, inputs: Sequence[str], schema: Schema, context: Context) -> Specimens:
         first = Path(inputs[0])
         if first.suffix.lower() in TABLES or ("=" in inputs[0] and not first.exists()):
             schema = schema.model_copy(update={"characters": characters() | schema.characters})
             return TableLoader().read(inputs, _with(schema, images=False), context)
-        return ImageFolder().read(inputs, _with(schema, images=True), context)
+        specimens = ImageFolder().read(inputs, _with(schema, images=True), context)
+        if len(inputs) == 1 and (first / "labels.csv").is_file():
+            return with_labels(specimens, first, Schema(), ["scale"])
+        return specimens
+
+
+def with_labels(specimens: Specimens, folder: Path, schema: Schema, names: list[str]) -> Specimens:
+    """Add those of these columns that the folder's labels or layout give."""
+    labels = ImageFolder().load(folder, schema, Context()).table.set_index("id")
+    columns = {name: column for name in names if (column := find_column(labels, name))}
+    return specimens.add({name: labels[column].reindex(specimens["id"]) for name, column in columns.items()})
 
 
 def _lists_images(path: Path) -> bool:

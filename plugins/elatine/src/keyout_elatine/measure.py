@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveFloat
 
-from keyout import Array, Character, Context, Encoder, KeyoutError, Specimens
+from keyout import Array, Character, Context, Encoder, KeyoutError, Specimens, find_column, parse_numbers
 
 from . import batch, geometry
 from .outlines import Outline, image_paths
@@ -37,7 +37,7 @@ class Measure(Encoder):
             known = self.in_pixels(specimens).table["scale"].notna()
             self.state = {"unit": MICROMETRE if known.mean() > 0.5 else PIXEL, "vectors": self.vectors}
         encoded = self.encode(specimens, context)
-        return encoded.take(pd.isna(encoded["reason"]))
+        return encoded.take(pd.isna(encoded["reason"]) & encoded.table[SIX].notna().any(axis=1).to_numpy())
 
     def encode(self, specimens: Specimens, context: Context) -> Specimens:
         unit = self.state["unit"]
@@ -49,7 +49,7 @@ class Measure(Encoder):
         else:
             specimens = self.in_pixels(specimens)
             factor = specimens["scale"] if unit == MICROMETRE else np.ones(len(specimens))
-            lack = "the image states no scale, so its sizes cannot be compared with the known ones"
+            lack = "the image states no scale, so its sizes are not used (give it in a labels.csv: file, scale)"
         values = {name: specimens[name] * factor ** SIZES.get(name, 0) for name in SIX}
         lacking = np.where(np.isnan(factor) & pd.isna(specimens["reason"]), lack, np.array(None))
         if self.state["vectors"]:
@@ -71,8 +71,7 @@ class Measure(Encoder):
         columns = {
             name: np.array([float(one.get(name, np.nan)) if one else np.nan for one in results]) for name in names
         }
-        given = specimens["scale"] if "scale" in specimens.table else np.nan
-        scale = pd.Series(given, index=specimens.table.index, dtype=float).fillna(pd.Series(columns["scale"]))
+        scale = _given_scale(specimens).fillna(pd.Series(columns["scale"]))
         return specimens.add(columns | {"scale": scale.fillna(self.scale or np.nan).to_numpy(), "error": errors})
 
     def picture(self, specimen: Specimens) -> Array | None:
@@ -83,6 +82,16 @@ class Measure(Encoder):
 def characters(unit: str = MICROMETRE) -> dict[str, Character]:
     units = {name: unit + "²" * (power - 1) for name, power in SIZES.items()} | {"angle": "°", "pits": ""}
     return {name: Character(kind="measurement", unit=units[name]) for name in SIX}
+
+
+def _given_scale(specimens: Specimens) -> pd.Series:
+    if (column := find_column(specimens.table, "scale")) is None:
+        return pd.Series(np.nan, specimens.table.index)
+    cells = specimens.table[column].astype(object).fillna("").set_axis(specimens["id"])
+    scale = parse_numbers(cells, "The labels")
+    if (scale <= 0).any():
+        raise KeyoutError(f"The scale of {scale.idxmin()} is not above 0. Give µm per pixel, or leave it blank.")
+    return scale.reset_index(drop=True)
 
 
 def _units(specimens: Specimens) -> Array:

@@ -52,7 +52,9 @@ class Outline:
             line = midline(mask)
             rectangle = cv2.boxPoints(cv2.minAreaRect(contours(mask)[0]))
             cv2.polylines(drawn, [rectangle.round().astype(np.int32)], True, BLUE, pen, cv2.LINE_AA)
-            cv2.polylines(drawn, [np.int32([line.real, line.imag]).T], False, BLUE, pen, cv2.LINE_AA)
+            cv2.polylines(
+                drawn, [np.column_stack([line.real, line.imag]).astype(np.int32)], False, BLUE, pen, cv2.LINE_AA
+            )
             for x, y in find_pits(field, mask):
                 cv2.circle(drawn, (round(x), round(y)), pen + 1, PINK, cv2.FILLED, cv2.LINE_AA)
         cv2.drawContours(drawn, contours(mask), -1, YELLOW, pen, cv2.LINE_AA)
@@ -97,8 +99,8 @@ class Segmenter(Encoder):
         ]
         flags = [tuple(one["flags"].tolist()) if one else () for one in results]
         reasons = [("no object was found in the image" if segmentation.NO_OBJECT in new else None) for new in flags]
-        columns = {"error": errors, "reason": np.array(reasons, dtype=object)}
-        columns["flags"] = [old + new for old, new in zip(specimens["flags"], flags, strict=True)]
+        flags = [old + new for old, new in zip(specimens["flags"], flags, strict=True)]
+        columns = {"error": errors, "reason": np.array(reasons, dtype=object), "flags": flags}
         return specimens.add(columns).add({"outline": found}, "object")
 
     def picture(self, specimen: Specimens) -> Array | None:

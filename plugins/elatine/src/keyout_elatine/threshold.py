@@ -33,8 +33,8 @@ def threshold(pixels: Pixels) -> Mask:
     smooth = cv2.GaussianBlur(raw, (0, 0), blur)
     otsu = cv2.threshold(np.clip(smooth, 0, 255).astype(np.uint8), 0, 1, cv2.THRESH_OTSU)[0]
     # Lower than Otsu's level, which would lose the shaded side of an object.
-    found = (smooth > max(0.5 * otsu, noise(raw, smooth <= otsu + 1) / blur, 3)).astype(np.uint8)
-    found = cv2.morphologyEx(found, cv2.MORPH_OPEN, disc(blur))
+    above = (smooth > max(0.5 * otsu, noise(raw, smooth <= otsu + 1) / blur, 3)).astype(np.uint8)
+    found = cv2.morphologyEx(above, cv2.MORPH_OPEN, disc(blur))
     body = cv2.drawContours(found.copy(), cv2.findContours(found, cv2.RETR_EXTERNAL, 1)[0], -1, 1, cv2.FILLED)
     steep = smooth > 0.45 * cv2.dilate(smooth, disc(4 * blur))
     return np.asarray((body.astype(bool) & steep) | cv2.erode(body, disc(2 * blur)).astype(bool))
