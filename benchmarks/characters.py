@@ -18,7 +18,7 @@ from sklearn.metrics import roc_auc_score
 
 import keyout
 from keyout.builtin.scores import METRICS
-from keyout.verbs.running import test_fold
+from keyout.verbs.folds import test_folds
 
 DATA = Path(os.environ["KEYOUT_DATA"])
 SCORES = ["top1", "top3", "macro_f1", "calibration_error", "shortlist_coverage", "shortlist_size", "answered"]
@@ -28,6 +28,10 @@ PLACE = ["latitude", "longitude", "altitude"]
 def hebeloma_folds(pattern):
     job = keyout.Job.open("hebeloma", DATA / "hebeloma/collections.csv")
     return job, [fold for (fold,) in job.split(f"{DATA / 'hebeloma/splits.csv'}:{pattern}").rounds]
+
+
+def test_fold(job, recipe, fold):
+    return next(test_folds(job, recipe, [fold]))
 
 
 def answered_again(outcome, specimens):

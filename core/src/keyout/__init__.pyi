@@ -1,7 +1,9 @@
 from .arrays import Array as Array
 from .arrays import State as State
+from .batches import long_job as long_job
 from .builtin.image_folder import ImageFolder as ImageFolder
 from .builtin.table_loader import TableLoader as TableLoader
+from .cli.options import Cluster as Cluster
 from .cli.options import Data as Data
 from .cli.options import Device as Device
 from .cli.options import IdentifierName as IdentifierName
@@ -31,7 +33,9 @@ from .images import read_image as read_image
 from .metrics import Metric as Metric
 from .metrics import Outcome as Outcome
 from .output import check_table_path as check_table_path
+from .output import json_list as json_list
 from .output import plain as plain
+from .output import write_rows as write_rows
 from .output import write_table as write_table
 from .progress import track as track
 from .reading.cells import read_specimens as read_specimens

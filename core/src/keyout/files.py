@@ -10,11 +10,20 @@ from .errors import KeyoutError
 
 
 @contextmanager
+def write_directly(path: Path) -> Iterator[Path]:
+    """Make the folder for `path`, and put any failure to write in plain words."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield path
+    except OSError as error:
+        raise KeyoutError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
 def write_atomically(path: Path) -> Iterator[Path]:
     """Give a scratch path beside `path`, with the same suffix, that replaces it once the block has succeeded."""
     scratch = path.with_name(f".{uuid4().hex}{path.suffix}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    with write_directly(path):
         try:
             yield scratch
             with scratch.open("r+b") as written:
@@ -22,8 +31,6 @@ def write_atomically(path: Path) -> Iterator[Path]:
             scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise KeyoutError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def cache_folder(name: str) -> Path:

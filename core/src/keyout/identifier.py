@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from . import archive
+from .batches import batches_of
 from .components import Context, Loader
 from .errors import KeyoutError
 from .recipe import Recipe
 from .records import records
 from .schema import Schema
 from .specimens import Specimens
-
-ROWS_AT_ONCE, IMAGES_AT_ONCE = 8192, 16
 
 
 @dataclass
@@ -25,15 +24,23 @@ class Identifier:
     recipe: Recipe
     notes: list[str] = field(default_factory=list)  # from reading the training data; not saved
 
+    def contents(self) -> dict[str, Any]:
+        """What its file holds."""
+        parts = {name: getattr(self, name) for name in ("about", "lineage", "loader", "recipe")}
+        return parts | {"schema": self.schema.model_dump(exclude_defaults=True)}
+
+    @staticmethod
+    def from_contents(contents: dict[str, Any]) -> "Identifier":
+        return Identifier(**contents | {"schema": Schema.model_validate(contents["schema"])})
+
     def save(self, path: str | Path) -> None:
-        contents = {name: getattr(self, name) for name in ("about", "lineage", "loader", "recipe")}
-        archive.write(Path(path), contents | {"schema": self.schema.model_dump(exclude_defaults=True)})
+        archive.write(Path(path), self.contents())
 
     @staticmethod
     def load(path: str | Path) -> "Identifier":
         contents = archive.read(Path(path))
         try:
-            return Identifier(**contents | {"schema": Schema.model_validate(contents["schema"])})
+            return Identifier.from_contents(contents)
         except (KeyError, TypeError, ValueError) as error:
             raise KeyoutError(f"{path} is not a complete identifier. Get a fresh copy.") from error
 
@@ -53,9 +60,7 @@ class Identifier:
         """A determination for each specimen, in order, as `identify --json` prints it."""
         if self.recipe.model is None:
             raise KeyoutError("This identifier finds parts but names no taxa: its recipe has no model.")
-        size = IMAGES_AT_ONCE if self.schema.names("image") else ROWS_AT_ONCE
-        for start in range(0, len(specimens), size):
-            batch = specimens.take(slice(start, start + size))
+        for batch in batches_of(specimens):
             encoded, answers = self.recipe.determine(batch, context)
             simulated = specimens.simulated or self.about["simulated"]
             for row, record in enumerate(records(batch["id"], answers, self.lineage, top, simulated)):

@@ -4,17 +4,22 @@ import csv
 import json
 import math
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .errors import KeyoutError
-from .files import write_atomically
+from .files import write_atomically, write_directly
 
 if TYPE_CHECKING:
     import pandas as pd
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
+_FORMULA = re.compile(r"(?![-+]?[\d.,]+$)\s*[=+\-@]|[\t\r]")
+
+Row = dict[str, Any]
 
 
 def plain(value: Any) -> Any:
@@ -37,9 +42,7 @@ def plain(value: Any) -> Any:
 
 def as_text(cell: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) and not re.fullmatch(r"[-+]?[\d.,]+", cell):
-        return f"'{cell}"
-    return cell
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def check_table_path(path: Path) -> None:
@@ -49,20 +52,56 @@ def check_table_path(path: Path) -> None:
 
 def write_table(table: "pd.DataFrame", path: Path) -> None:
     """Write a table in the format that its suffix names. Text stays text in a spreadsheet."""
+    cells = table.astype(object).where(table.notna(), None).itertuples(index=False)
+    columns = [str(name) for name in table.columns]
+    write_rows((plain(dict(zip(columns, row, strict=True))) for row in cells), path, columns)
+
+
+def write_rows(rows: Iterable[Row], path: Path, columns: Sequence[str] = (), live: bool = False) -> None:
+    """Write dicts of JSON values without holding them. A spreadsheet's `columns` are the first row's unless given.
+
+    The file appears only when it is whole, unless it is `live`: then CSV and JSON Lines grow row by row.
+    """
     check_table_path(path)
-    suffix = path.suffix.lower()
-    with write_atomically(path) as scratch:
-        if suffix == ".json":
-            scratch.write_text(json.dumps(plain(table), ensure_ascii=False, indent=1), encoding="utf-8")
-        elif suffix == ".jsonl":
-            scratch.write_text("".join(json.dumps(row) + "\n" for row in plain(table)), encoding="utf-8")
-        elif suffix == ".xlsx":
-            options = {"strings_to_formulas": False, "strings_to_urls": False}
-            table.to_excel(scratch, index=False, engine="xlsxwriter", engine_kwargs={"options": options})
-        else:
-            # The byte-order mark makes Excel read accents and the micro sign rightly.
-            with scratch.open("w", encoding="utf-8-sig", newline="") as file:
+    suffix, rows = path.suffix.lower(), iter(rows)
+    first = list(islice(rows, 1))
+    columns, rows = columns or [*(first[0] if first else ())], chain(first, rows)
+    live = live and suffix not in (".xlsx", ".json")
+    with write_directly(path) if live else write_atomically(path) as target:
+        if suffix == ".xlsx":
+            return _write_workbook(chain([columns], (_cells(row, columns) for row in rows)), target)
+        # The byte-order mark makes Excel read accents and the micro sign rightly.
+        encoding = "utf-8" if "json" in suffix else "utf-8-sig"
+        with target.open("w", 1 if live else -1, encoding, errors="replace", newline="") as file:
+            if suffix == ".json":
+                file.writelines(json_list(rows))
+            elif suffix == ".jsonl":
+                file.writelines(f"{json.dumps(row)}\n" for row in rows)
+            else:
                 writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",")
-                writer.writerow(map(as_text, table.columns))
-                cells = table.astype(object).where(table.notna(), None).itertuples(index=False)
-                writer.writerows([as_text(plain(cell)) for cell in row] for row in cells)
+                writer.writerow(map(as_text, columns))
+                writer.writerows(map(as_text, _cells(row, columns)) for row in rows)
+
+
+def json_list(rows: Iterable[Row]) -> Iterator[str]:
+    """A JSON list in pieces, with a row on each line."""
+    yield "["
+    for number, row in enumerate(rows):
+        yield f"{',' if number else ''}\n{json.dumps(row)}"
+    yield "\n]\n"
+
+
+def _cells(row: Row, columns: Sequence[str]) -> list[Any]:
+    return ["; ".join(map(str, cell)) if isinstance(cell, list | tuple) else cell for cell in map(row.get, columns)]
+
+
+def _write_workbook(rows: Iterable[Sequence[Any]], path: Path) -> None:
+    from xlsxwriter import Workbook
+
+    with Workbook(path, {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate(rows):
+            for position, cell in enumerate(row):
+                # Even without strings_to_formulas, write() takes {=...} for a formula.
+                if (sheet.write_string if isinstance(cell, str) else sheet.write)(number, position, cell) == -1:
+                    raise KeyoutError("These results are more than a workbook holds. Write them to a .csv file.")

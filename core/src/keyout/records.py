@@ -1,15 +1,15 @@
 """Determinations in the fixed shape that `identify --json` prints."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import tee
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .arrays import Array
 from .determinations import Determinations
-from .output import check_table_path, write_table
+from .output import write_rows
 
 CLEAR = 0.95
 
@@ -71,11 +71,18 @@ def _clear_rank(above: dict[str, list[dict[str, Any]]]) -> list[str]:
     return []
 
 
-def write_records(determinations: Iterable[dict[str, Any]], path: Path, about: Mapping[str, Any]) -> None:
+def write_records(
+    determinations: Iterable[dict[str, Any]], path: Path, about: Mapping[str, Any], live: bool = False
+) -> None:
     """Whole in a JSON file, and a row for each in a spreadsheet. `about` has the study's `wording` and `notice`."""
-    check_table_path(path)
-    whole = path.suffix.lower() in (".json", ".jsonl")
-    write_table(pd.DataFrame(record if whole else flatten(record, about) for record in determinations), path)
+    if "json" in path.suffix.lower():
+        return write_rows(determinations, path, live=live)
+    # The first specimen with candidates shows which columns there are.
+    determinations, ahead = tee(determinations)
+    example = next((record for record in ahead if record["candidates"]), None)
+    del ahead
+    columns = [*flatten(example, about)] if example else []
+    write_rows((flatten(record, about) for record in determinations), path, columns, live)
 
 
 def flatten(record: dict[str, Any], about: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -102,6 +103,10 @@ class Specimens:
         """Add a remark to each specimen that has one."""
         flags = [(*old, new) if new else old for old, new in zip(self["flags"], remarks, strict=True)]
         return self.add({"flags": flags})
+
+    def absolute(self) -> "Specimens":
+        """With full paths to the images, for workers that share the disk but not the current folder."""
+        return self.add({name: [Path(path).absolute() for path in self[name]] for name in self.schema.names("image")})
 
     def observed(self) -> pd.DataFrame:
         """Whether each specimen has each of the characters that can be written down."""

@@ -23,7 +23,7 @@ def doubts(
     own = np.where(positions >= 0, answers.probabilities[np.arange(len(labels)), positions], 0)
     best, reasons = answers.probabilities.max(axis=1, initial=0), answers.column("reason")
     # A clear other name makes a better case than a specimen that is like nothing at all.
-    suspicion = np.log(best + 1e-30) - np.log(own + 1e-30) - np.log(1.01 - best)
+    suspicion = np.log(best + 1e-6) - np.log(own + 1e-6) - np.log(1.01 - best)
     for row in np.argsort(-suspicion, kind="stable"):
         if first[row] is not None and first[row] != labels[row]:
             chance = f"{own[row]:.1%}" if own[row] >= 0.001 else "under 0.1%"

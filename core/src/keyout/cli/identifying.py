@@ -1,6 +1,5 @@
 """`keyout identify`."""
 
-import json
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..errors import KeyoutError
-from ..progress import track
+from ..output import check_table_path, json_list
 from . import options
 from .show import percent, show, show_note, show_rows
 
@@ -32,13 +31,14 @@ def identify(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to .csv, .xlsx, .json or .jsonl.")
     ] = None,
     device: options.Device = "auto",
+    cluster: options.Cluster = None,
     ignore_unreadable: options.IgnoreUnreadable = False,
     as_json: options.Json = False,
 ) -> None:
     """Name specimens from a table, from images, or from characters that you type."""
     from ..components import Context
     from ..records import write_records
-    from ..verbs.identifying import Source, is_typed, open_identifier, read_source
+    from ..verbs.identifying import Source, determining, is_typed, open_identifier, read_source
 
     identifier, context = open_identifier(name), Context(device=device, ignore_unreadable=ignore_unreadable)
     source: Source = inputs or []
@@ -48,6 +48,8 @@ def identify(
         source = ask(identifier)
     if output and output.exists() and any(Path(item[:250]).exists() and output.samefile(item) for item in inputs or []):
         raise KeyoutError(f"-o {output} would overwrite the specimens. Choose another name.")
+    if output:
+        check_table_path(output)
     specimens = read_source(identifier, source, context)
     for note in specimens.notes:
         show_note(note)
@@ -59,32 +61,24 @@ def identify(
             failures.extend([record["error"]] if record["error"] else [])
             yield record
 
-    records: Iterable[Record] = watched(identifier.determine(specimens, context, top, explain or typed))
-    if typed:
-        records = list(records)
-        if failures:
+    with determining(identifier, specimens, top, explain or typed, device, output, cluster) as results:
+        records: Iterable[Record] = watched(results)
+        if typed or (output and as_json):
+            records = list(records)
+        if typed and failures:
             raise KeyoutError(failures[0])
-    elif output or not sys.stdout.isatty() or len(specimens) <= TABULATED:
-        records = track(records, "Identifying", len(specimens))
-    if output:
-        records = list(records) if as_json else records
-        write_records(records, output, identifier.about)
-        show_note(f"Wrote {len(specimens)} determinations to {output}", "")
-    if as_json:
-        _print_json(records)
-    elif not output:
-        _show(records, identifier, in_full=explain or len(specimens) == 1, many=len(specimens) > TABULATED)
+        if output:
+            write_records(records, output, identifier.about, live=bool(identifier.schema.names("image")))
+            show_note(f"Wrote {len(specimens)} determinations to {output}", "")
+        elif sys.stdout.isatty() and len(specimens) <= TABULATED:
+            records = list(records)  # so that the progress bar has gone before they are printed
+        if as_json:
+            sys.stdout.writelines(json_list(records))
+        elif not output:
+            _show(records, identifier, in_full=explain or len(specimens) == 1, many=len(specimens) > TABULATED)
     if failures:
         show_note(f"{len(failures)} of {len(specimens)} specimens failed. The first: {failures[0]}", "red")
         raise typer.Exit(1)
-
-
-def _print_json(records: Iterable[Record]) -> None:
-    """A list with a specimen on each line, so that a long one need not be held."""
-    sys.stdout.write("[")
-    for number, record in enumerate(records):
-        sys.stdout.write(f"{',' if number else ''}\n{json.dumps(record)}")
-    sys.stdout.write("\n]\n")
 
 
 def _show(records: Iterable[Record], identifier: "Identifier", in_full: bool, many: bool) -> None:
@@ -92,7 +86,7 @@ def _show(records: Iterable[Record], identifier: "Identifier", in_full: bool, ma
     rows = (_row(record, about["wording"]) for record in records)
     headers = ["id", "verdict", "probability", "shortlist", "remarks"]
     if in_full:
-        for record in list(records):
+        for record in records:
             show_determination(record, identifier)
     elif many:
         print(*headers, sep="\t")

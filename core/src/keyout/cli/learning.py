@@ -25,6 +25,7 @@ def run(
     target: options.Target = None,
     seed: options.Seed = 0,
     device: options.Device = "auto",
+    cluster: options.Cluster = None,
     time_limit: options.TimeLimit = None,
     changes: options.Set = None,
     ignore_unreadable: options.IgnoreUnreadable = False,
@@ -36,7 +37,15 @@ def run(
     chosen = {"target": target, "seed": seed, "device": device, "time_limit": time_limit}
     settings = options.settings_from(changes)
     finished = running.run(
-        study, data, recipe or (), split, out, settings=settings, ignore_unreadable=ignore_unreadable, **chosen
+        study,
+        data,
+        recipe or (),
+        split,
+        out,
+        cluster=cluster,
+        settings=settings,
+        ignore_unreadable=ignore_unreadable,
+        **chosen,
     )
     for note in finished.notes:
         show_note(note)

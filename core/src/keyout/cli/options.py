@@ -33,6 +33,7 @@ SplitName = Annotated[
 Target = Annotated[str | None, typer.Option(metavar="COL", help="The column to predict.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask scheduler.")]
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="SECONDS", min=0, help="For each fit of a recipe that trains by steps.")
 ]

@@ -19,7 +19,8 @@ from ..reading.tables import simplify
 from ..specimens import Specimens
 from ..splits import inner_folds
 from ..suspects import FEWEST, FIELDS, doubts, odd_values
-from .identifying import open_identifier
+from .folds import test_folds
+from .identifying import determining, open_identifier
 from .job import Job
 from .training import guarded
 
@@ -43,6 +44,7 @@ def audit(
     output: str | Path | None = None,
     *,
     recipe: str | None = None,
+    cluster: str | None = None,
     settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Audit:
@@ -58,10 +60,13 @@ def audit(
     specimens = job.specimens.take(job.usable)
     taxa, y = specimens.classes()
     if identifier is None:
-        rows, answers = _out_of_fold(job, specimens, job.recipes([recipe] if recipe else None)[-1])
+        rows, answers = _out_of_fold(job, specimens, job.recipes([recipe] if recipe else None)[-1], cluster)
         judged = np.bincount(y)[y[rows]] >= FEWEST
     else:
-        rows, answers = np.arange(len(y)), _by_identifier(job, open_identifier(identifier), taxa)
+        rows, answers = (
+            np.arange(len(y)),
+            _by_identifier(job, open_identifier(identifier), taxa, Path(output) if output else None, cluster),
+        )
         judged = np.isin(specimens.labels, answers.taxa)
     answers, rows = answers.take(judged), rows[judged]
     found = list(doubts(specimens.take(rows), answers, job.study.wording))
@@ -73,18 +78,19 @@ def audit(
     return Audit(suspects, sorted(set(taxa) - set(specimens.labels[rows])), len(rows), list(filter(None, notes)))
 
 
-def _out_of_fold(job: Job, specimens: Specimens, recipe: str) -> tuple[Array, Determinations]:
+def _out_of_fold(job: Job, specimens: Specimens, recipe: str, cluster: str | None) -> tuple[Array, Determinations]:
     folds = inner_folds(specimens, 5, job.context.seed)
     if not folds:
         raise KeyoutError("No taxon has two specimens, so none can be judged. Use another identifier with --with.")
-    parts = [
-        job.context.fit(guarded(job, recipe), specimens.take(train)).predict(specimens.take(test), job.context)
-        for train, test in track(folds, "Auditing")
-    ]
+    rows = np.flatnonzero(job.usable)
+    outcomes = test_folds(job, guarded(job, recipe), [(rows[train], rows[test]) for train, test in folds], cluster)
+    parts = [outcome.answers for outcome in track(outcomes, "Auditing", len(folds))]
     return np.concatenate([test for _, test in folds]), Determinations.join(parts)
 
 
-def _by_identifier(job: Job, identifier: Identifier, taxa: list[str]) -> Determinations:
+def _by_identifier(
+    job: Job, identifier: Identifier, taxa: list[str], output: Path | None, cluster: str | None
+) -> Determinations:
     """Its answers, with its taxa under the names that these data use."""
     specimens = job.specimens
     if isinstance(identifier.loader, TableLoader) and job.path:
@@ -92,7 +98,15 @@ def _by_identifier(job: Job, identifier: Identifier, taxa: list[str]) -> Determi
         specimens = identifier.loader.read([str(job.path)], identifier.schema, job.context)
     elif absent := set(identifier.schema.characters) - set(specimens.table):
         raise KeyoutError(f"The identifier needs characters that these data lack: {', '.join(sorted(absent))}.")
-    answers = identifier.recipe.predict(specimens.take(job.usable), job.context)
+    known, chances, reasons = list(identifier.about["taxa"]), [], []
+    with determining(
+        identifier, specimens.take(job.usable), len(known), False, job.context.device, output, cluster
+    ) as records:
+        for record in records:
+            given = {candidate["taxon"]: candidate["probability"] for candidate in record["candidates"]}
+            chances.append(np.array([given.get(taxon, 0 if given else np.nan) for taxon in known], dtype=np.float32))
+            reasons.append(record["reason"])
+    answers = Determinations(known, np.stack(chances), columns={"reason": np.array(reasons, dtype=object)})
     ours = {simplify(name): name for name in taxa}
     # One lab may write the genus and the other not.
     epithets = [simplify(name.partition(" ")[2]) for name in taxa]

@@ -1,12 +1,14 @@
 """`identify`: name specimens with an identifier."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
 
 from .. import registry
+from ..batches import long_job
 from ..builtin.table_loader import TableLoader
 from ..components import Context
 from ..errors import KeyoutError, unknown
@@ -57,8 +59,33 @@ def is_typed(source: Source) -> bool:
     return not any(Path(str(item)[:250]).exists() for item in items)
 
 
+def determining(
+    identifier: Identifier,
+    specimens: Specimens,
+    top: int,
+    explain: bool,
+    device: str,
+    output: Path | None = None,
+    cluster: str | None = None,
+) -> AbstractContextManager[Iterator[dict[str, Any]]]:
+    """The determinations as a long job, which can be resumed and spread over a cluster."""
+    arguments = {"contents": identifier.contents(), "top": top, "explain": explain, "device": device}
+    return long_job(_determine, arguments, specimens, output, cluster)
+
+
+def _determine(
+    batch: Specimens, contents: dict[str, Any], top: int, explain: bool, device: str
+) -> Iterator[dict[str, Any]]:
+    return Identifier.from_contents(contents).determine(batch, Context(device=device), top, explain)
+
+
 def identify(
-    identifier: Identifier | str | Path, source: Source, top: int = 5, explain: bool = False, **options: Any
+    identifier: Identifier | str | Path,
+    source: Source,
+    top: int = 5,
+    explain: bool = False,
+    cluster: str | None = None,
+    **options: Any,
 ) -> list[dict[str, Any]]:
     """A determination for each specimen, as `identify --json` prints them.
 
@@ -68,4 +95,6 @@ def identify(
     identifier, context = open_identifier(identifier), Context(**options)
     source = source if isinstance(source, str | Path | Mapping | pd.DataFrame) else list(source)
     specimens = read_source(identifier, source, context)
-    return list(identifier.determine(specimens, context, top, explain or (len(specimens) == 1 and is_typed(source))))
+    explain = explain or (len(specimens) == 1 and is_typed(source))
+    with determining(identifier, specimens, top, explain, context.device, cluster=cluster) as records:
+        return list(records)

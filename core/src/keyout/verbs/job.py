@@ -31,6 +31,7 @@ class Job:
     data: DataSpec
     path: Path | None
     context: Context
+    origin: str  # the name or folder by which another process finds the study
 
     @staticmethod
     def open(
@@ -60,6 +61,7 @@ class Job:
         manifest = plugin.study.changed(changes) if changes else plugin.study
         bare = {key: value for key, value in (settings or {}).items() if not _in_manifest(key)}
         context = Context(manifest, settings=bare, **options)
+        origin = plugin.name if plugin in registry.installed() else str(plugin.folder)
         if data is None:
             data = next((name for name, spec in manifest.data.items() if not (real_only and spec.simulated)), None)
             if data is None or (real_only and data != next(iter(manifest.data)) and not manifest.data[data].path):
@@ -70,11 +72,11 @@ class Job:
         if spec := manifest.data.get(str(data)):
             if spec.path and not (plugin.folder / spec.path).exists():
                 raise KeyoutError(f"The study '{manifest.name}' came without its data. Use your own with --data PATH.")
-            return Job(manifest, str(data), spec, plugin.folder / spec.path if spec.path else None, context)
+            return Job(manifest, str(data), spec, plugin.folder / spec.path if spec.path else None, context, origin)
         path = Path(data).expanduser()
         if not path.exists():
             raise unknown("data set, file or folder", str(data), manifest.data)
-        return Job(manifest, path.resolve().name, DataSpec(), path, context)
+        return Job(manifest, path.resolve().name, DataSpec(), path, context, origin)
 
     @cached_property
     def loader(self) -> Loader:

@@ -8,14 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from .. import archive, registry
+from .. import registry
 from ..errors import KeyoutError
 from ..metrics import Metric, Outcome, score
 from ..output import plain
 from ..progress import track
-from ..recipe import Recipe
-from ..splits import Fold, Split
+from ..splits import Split
 from ..study import Study
+from .folds import test_folds
 from .job import Job
 
 
@@ -119,6 +119,7 @@ def run(
     split: str | None = None,
     out: str | Path | None = None,
     *,
+    cluster: str | None = None,
     settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Run:
@@ -129,7 +130,7 @@ def run(
     job = Job.open(study, data, settings=settings, **options)
     names = job.recipes([recipes] if isinstance(recipes, str) else list(recipes))
     shared = job.split(split)
-    finished = Run(job, shared, {name: evaluate(job, name, shared) for name in names})
+    finished = Run(job, shared, {name: evaluate(job, name, shared, cluster) for name in names})
     if out is not None:
         from ..report import write_report
 
@@ -145,13 +146,13 @@ def metrics_of(study: Study, recipe: str) -> dict[str, Metric]:
     return {use.rpartition(":")[2]: registry.resolve("metric", use, study)[1] for use in uses}
 
 
-def evaluate(job: Job, recipe: str, split: Split) -> Result:
+def evaluate(job: Job, recipe: str, split: Split, cluster: str | None = None) -> Result:
     metrics = metrics_of(job.study, recipe)
     folds = [(number, fold) for number, folds in enumerate(split.rounds) for fold in folds]
     rounds: dict[int, list[Outcome]] = {}
     refused, started = [], time.perf_counter()
-    for number, fold in track(folds, f"Testing {recipe}"):
-        outcome = test_fold(job, recipe, fold)
+    tested = track(test_folds(job, recipe, [fold for _, fold in folds], cluster), f"Testing {recipe}", len(folds))
+    for (number, _), outcome in zip(folds, tested, strict=True):
         errors = outcome.answers.column("error")
         refused += list(errors[pd.notna(errors)])
         if pd.isna(errors).any():
@@ -159,10 +160,3 @@ def evaluate(job: Job, recipe: str, split: Split) -> Result:
     if not rounds:
         raise KeyoutError(f"The recipe '{recipe}' could take none of the test specimens. The first: {refused[0]}")
     return Result(list(rounds.values()), metrics, time.perf_counter() - started, refused)
-
-
-def test_fold(job: Job, recipe: str, fold: Fold) -> Outcome:
-    training, test = (job.specimens.take(rows) for rows in fold)
-    # Saved and opened again, so that every figure is that of an identifier file.
-    fitted: Recipe = archive.unpack(archive.pack(job.context.fit(recipe, training)))
-    return Outcome(*fitted.determine(test, job.context), fitted, training, job.specimens.lineage(), job.context)

@@ -1,0 +1,101 @@
+"""Long jobs: a batch at a time, here or on a cluster, and resumed after an interruption."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from . import __version__, archive
+from .cluster import in_order
+from .errors import KeyoutError
+from .output import plain
+from .progress import track
+from .specimens import Specimens
+
+ROWS_AT_ONCE, IMAGES_AT_ONCE = 4096, 16
+
+Row = dict[str, Any]
+Work = Callable[..., Iterable[Row]]
+
+
+def batches_of(specimens: Specimens, start: int = 0) -> Iterator[Specimens]:
+    size = IMAGES_AT_ONCE if specimens.schema.names("image") else ROWS_AT_ONCE
+    return (specimens.take(slice(first, first + size)) for first in range(start, len(specimens), size))
+
+
+@contextmanager
+def long_job(
+    work: Work, arguments: Row, specimens: Specimens, output: Path | None = None, cluster: str | None = None
+) -> Iterator[Iterator[Row]]:
+    """The rows of `work(batch, **arguments)`, which gives one dict of JSON values for each specimen, in order.
+
+    `work` is a function at the top of its module, and `arguments` hold what a component's state may hold. For images
+    with an `output`, finished rows are also kept in a journal beside it until the block ends well. The same job then
+    gives those rows again without redoing them, so the block simply writes its output from the start.
+    """
+    journal = output.with_name(f"{output.name}.resume") if output and specimens.schema.names("image") else None
+
+    def rows_from(start: int) -> Iterator[Row]:
+        batches = batches_of(specimens, start)
+        if cluster:
+            parts = in_order(
+                partial(_rows, work), map(Specimens.absolute, batches), archive.unpack, archive.pack(arguments), cluster
+            )
+        else:
+            parts = (_rows(work, arguments, batch) for batch in batches)
+        return (row for part in parts for row in part)
+
+    rows = _journalled(journal, _fingerprint(work, arguments, specimens), rows_from) if journal else rows_from(0)
+    yield track(rows, "Specimens", len(specimens))
+    if journal:
+        journal.unlink(missing_ok=True)
+
+
+def _rows(work: Work, arguments: Row, batch: Specimens) -> list[Row]:
+    return list(work(batch, **arguments))
+
+
+def _fingerprint(work: Work, arguments: Row, specimens: Specimens) -> str:
+    """Changes whenever the rows would: with the work, its arguments, or any of the images."""
+    digest = sha256(f"{__version__} {work.__qualname__}".encode())
+    for data in archive.pack(arguments).values():
+        digest.update(data)
+    for path in (path for name in specimens.schema.names("image") for path in specimens[name]):
+        digest.update(bytes(Path(path)))
+        with suppress(OSError):
+            status = Path(path).stat()
+            digest.update(f"{status.st_size} {status.st_mtime_ns}".encode())
+    return digest.hexdigest()
+
+
+def _journalled(path: Path, fingerprint: str, rows_from: Callable[[int], Iterator[Row]]) -> Iterator[Row]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        with path.open("r+b") as journal:
+            heading, done = f"{fingerprint}\n".encode(), 0
+            if journal.readline() != heading:
+                journal.seek(0)
+                journal.write(heading)
+                journal.truncate()
+            # A crash may have torn the last line, which is then done again.
+            while (row := _whole(line := journal.readline())) is not None:
+                done += 1
+                yield row
+            journal.seek(-len(line), 1)
+            journal.truncate()
+            for row in map(plain, rows_from(done)):
+                journal.write(f"{json.dumps(row)}\n".encode())
+                journal.flush()
+                yield row
+    except OSError as error:
+        raise KeyoutError(f"The job stopped: {error}. Put that right and give the same command to go on.") from error
+
+
+def _whole(line: bytes) -> Row | None:
+    with suppress(ValueError):
+        return dict(json.loads(line)) if line.endswith(b"\n") else None
+    return None

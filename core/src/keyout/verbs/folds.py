@@ -1,0 +1,44 @@
+"""Fitting a recipe on each fold's training rows and answering for its test rows, here or on a cluster."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from .. import archive, registry
+from ..cluster import in_order
+from ..components import Context
+from ..determinations import Determinations
+from ..metrics import Outcome
+from ..specimens import Specimens
+from ..splits import Fold
+from ..study import RecipeSpec
+from .job import Job
+
+Shared = tuple[Specimens, Context]
+
+
+def test_folds(
+    job: Job, recipe: str | RecipeSpec, folds: Sequence[Fold], cluster: str | None = None
+) -> Iterator[Outcome]:
+    specimens, lineage = job.specimens, job.specimens.lineage()
+    if cluster:
+        shared = job.origin, specimens.absolute(), job.context
+        results = in_order(partial(_test, recipe), folds, _on_worker, shared, cluster)
+    else:
+        results = (_test(recipe, (specimens, job.context), fold) for fold in folds)
+    for (train, _), (packed, encoded, answers) in zip(folds, results, strict=True):
+        yield Outcome(encoded, answers, archive.unpack(packed), specimens.take(train), lineage, job.context)
+
+
+def _on_worker(shared: tuple[str, Specimens, Context]) -> Shared:
+    origin, specimens, context = shared
+    registry.open_plugin(origin)
+    return specimens, context
+
+
+def _test(recipe: str | RecipeSpec, shared: Shared, fold: Fold) -> tuple[dict[str, bytes], Specimens, Determinations]:
+    (specimens, context), (train, test) = shared, fold
+    packed = archive.pack(context.fit(recipe, specimens.take(train)))
+    # Saved and opened again, so that every figure is that of an identifier file.
+    encoded, answers = archive.unpack(packed).determine(specimens.take(test), context)
+    answers.evidence = None
+    return packed, encoded, answers
