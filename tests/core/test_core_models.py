@@ -53,10 +53,11 @@ def test_collinear_constant_and_gappy_columns_do_no_harm(name):
 def test_a_subset_of_measurements_is_scored_by_the_marginal_student_t():
     x, y = blobs(90, 0)
     fitted = shapes.fit_shapes(x, y, np.zeros(3, dtype=int))
-    for rows in (1, 5):  # few and many rows take different routes
-        logs = shapes.score_shapes(np.tile([10.5, np.nan, 11.0], (rows, 1)), fitted)[0][0]
+    rows = np.array([[10.5, np.nan, 11.0], [np.nan, 9.0, np.nan], [10.5, 9.0, 11.0]])
+    for row, logs in zip(rows, shapes.score_shapes(rows, shapes.prepare_shapes(fitted))[0], strict=True):
+        seen = ~np.isnan(row)
         exact = [
-            multivariate_t(mean[::2], covariance[::2, ::2], df=shapes.FREEDOM).logpdf([10.5, 11.0])
+            multivariate_t(mean[seen], covariance[np.ix_(seen, seen)], df=shapes.FREEDOM).logpdf(row[seen])
             for mean, covariance in zip(fitted["means"], fitted["covariances"], strict=True)
         ]
         assert logs - logs[0] == pytest.approx(np.array(exact) - exact[0], abs=1e-4)

@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+import xlsxwriter
 
 import keyout
 from keyout import Character, KeyoutError, Schema, read_specimens, read_table, write_table
@@ -48,6 +49,17 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
         table = pd.DataFrame(dict(zip(["id", "species", "length", "colour"], EXPECTED, strict=True)))
         table.to_excel(book, sheet_name="data", index=False, startrow=2, startcol=1)
     assert read(tmp_path / "t.xlsx") == EXPECTED
+
+
+def test_a_name_merged_over_several_rows_holds_for_each(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(1, 1, ["species", "length"])
+        sheet.merge_range("B3:B4", "alba")
+        sheet.write_column("C3", [8, 1.125])
+    table = read_table(tmp_path / "t.xlsx")
+    assert table["species"].tolist() == ["alba", "alba"]
+    assert keyout.parse_numbers(table["length"], "t.xlsx").tolist() == [8, 1.125]
 
 
 def test_a_single_column_may_hold_separators(tmp_path):

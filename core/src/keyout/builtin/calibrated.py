@@ -25,6 +25,7 @@ HELD_OUT = 4000  # more than this would not change the weights
 ALWAYS_LISTED, HOPELESS = 0.2, 0.05  # probabilities
 TOO_NOVEL = 0.995
 CELLS_AT_ONCE = 8_000_000
+FOREST_LIMIT = 10_000  # taxa times characters; beyond this a forest costs far more than it adds
 FOREST = RecipeSpec.model_validate({"model": {"use": "forest", "trees": 60, "features": 0.3, "draws": 5000}})
 
 
@@ -39,11 +40,12 @@ class Calibrated(Model):
         self.state = {"taxa": specimens.classes()[0], "scope": scope.learn_scope(specimens)}
         folds = inner_folds(specimens, self.folds, context.seed)
         folds = folds[: np.searchsorted(np.cumsum([len(test) for _, test in folds]), HELD_OUT) + 1]
-        parts = []
+        large = len(self.state["taxa"]) * len(specimens.schema.characters) > FOREST_LIMIT
+        chosen, parts = [recipe for recipe in self.recipes if not (large and recipe == FOREST)], []
         for train, test in track(folds, "Calibrating"):
-            recipes = [context.fit(recipe, specimens.take(train)) for recipe in self.recipes]
+            recipes = [context.fit(recipe, specimens.take(train)) for recipe in chosen]
             parts += self._held_out(recipes, specimens.take(test), context)
-        self.state["recipes"] = [context.fit(recipe, specimens) for recipe in self.recipes]
+        self.state["recipes"] = [context.fit(recipe, specimens) for recipe in chosen]
         self.state |= self._calibrate(parts, specimens)
 
     def _held_out(self, recipes: list[Recipe], specimens: Specimens, context: Context) -> Iterator[State]:
@@ -63,7 +65,7 @@ class Calibrated(Model):
                 yield {name: values[answers[0].offered & (y >= 0)] for name, values in part.items()}
 
     def _calibrate(self, parts: list[State], specimens: Specimens) -> State:
-        recipes = len(self.recipes)
+        recipes = len(self.state["recipes"])
         if not parts:  # no taxon has two specimens, so nothing can be checked
             return {"weights": np.array([[0.5 / recipes] * recipes, [0] * recipes]), "bands": None}
         # A fold may lack a rare character or taxon. Then only the recipes' own answers can be weighed.
@@ -139,7 +141,7 @@ class Calibrated(Model):
     def _batches(self, specimens: Specimens) -> Iterator[Specimens]:
         """Few enough rows at a time that their evidence stays small."""
         lines = 2 * len(specimens.schema.characters) + 10
-        size = max(CELLS_AT_ONCE // (lines * len(self.state["taxa"])), 16)
+        size = max(CELLS_AT_ONCE // (lines * len(self.state["taxa"])), 128)
         return (specimens.take(slice(start, start + size)) for start in range(0, len(specimens), size))
 
     def explain(self, specimen: Specimens, answer: Determinations, context: Context) -> dict[str, Any]:

@@ -137,13 +137,24 @@ def _workbook(path: Path, recognised: Callable[[list[str]], int]) -> Rows:
     """The sheet with most of the known headers, or else the first that is not empty."""
     from python_calamine import CalamineError, CalamineWorkbook
 
+    merges = path.suffix.lower() != ".ods"  # the library cannot tell them there
     try:
         with CalamineWorkbook.from_path(str(path)) as book:
-            sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+            sheets = [
+                _sheet(book.get_sheet_by_name(name, load_merged_cells=merges), merges) for name in book.sheet_names
+            ]
     except (CalamineError, OSError) as error:
         raise KeyoutError(f"Cannot read the workbook {path}: {error}.") from error
-    texts = [[[cell_text(cell) for cell in row] for row in sheet] for sheet in sheets if sheet]
-    return max(texts, key=lambda rows: max(map(recognised, rows[:HEAD])), default=[])
+    return max(filter(None, sheets), key=lambda rows: max(map(recognised, rows[:HEAD])), default=[])
+
+
+def _sheet(sheet: Any, merges: bool) -> Rows:
+    rows = [[cell_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+    # A cell that is merged down over several rows, as a taxon's name often is, holds for each of them.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def cell_text(cell: object) -> str:

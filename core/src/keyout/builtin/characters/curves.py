@@ -43,8 +43,16 @@ def grid_of(curve: State) -> Array:
 
 def score_curve(values: Array, curve: State) -> Array:
     place = np.interp(np.nan_to_num(values), grid_of(curve), np.arange(POINTS)).astype(np.float32)
-    below, logs = np.minimum(place.astype(int), POINTS - 2), curve["logs"].astype(np.float32)
-    scores = logs[below] + (place - below).astype(np.float32)[:, None] * np.diff(logs, axis=0)[below]
+    below, logs = np.minimum(place.astype(int), POINTS - 2), curve["logs"]
+    scores = logs[below]
+    scores += (place - below).astype(np.float32)[:, None] * (logs[below + 1] - scores)
+    scores[np.isnan(values)] = 0
+    return scores
+
+
+def score_bell(values: Array, mean: Array, spread: Array) -> Array:
+    values, mean, spread = (array.astype(np.float32) for array in (values - mean[0], mean - mean[0], spread))
+    scores = log_student(np.square((values[:, None] - mean) / spread)) - np.log(spread)
     scores[np.isnan(values)] = 0
     return scores
 
@@ -61,8 +69,8 @@ def fit_states(shown: Array, y: Array, parents: Array) -> Array:
 
 
 def score_states(shown: Array, chances: Array) -> Array:
-    shown = shown.astype(np.float32)
-    return np.nan_to_num(shown @ np.log(chances / (1 - chances)).T + np.log1p(-chances).sum(axis=1))
+    present_and_absent = np.nan_to_num(np.hstack([shown, 1 - shown], dtype=np.float32))
+    return present_and_absent @ np.log(np.hstack([chances, 1 - chances])).T
 
 
 def score_places(places: Array, squares: Array, counts: Array) -> list[Array]:

@@ -1,5 +1,6 @@
 """A description of each taxon, from which any subset of characters can be weighed."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,18 +49,29 @@ class Profiles(Model):
         if not scales and not self.state["states"]:
             raise KeyoutError("No character varies among these specimens, so there is nothing to learn from.")
 
+    @cached_property
+    def _shapes(self) -> list[State]:
+        return [shapes.prepare_shapes(block) for block in self.state["shapes"]]
+
+    @cached_property
+    def _curves(self) -> list[State]:
+        """In single precision, with each taxon's `usual` log-frequency."""
+        logs = [curve["logs"].astype(np.float32) for curve in self.state["curves"]]
+        return [
+            curve | {"logs": one, "usual": (np.exp(one) * one).sum(axis=0)}
+            for curve, one in zip(self.state["curves"], logs, strict=True)
+        ]
+
     def predict(self, specimens: Specimens, context: Context) -> Determinations:
         state, x = self.state, scaled(specimens, self.state["scales"])
-        together = [shapes.score_shapes(x[:, block["at"]], block) for block in state["shapes"]]
+        blocks = zip(state["shapes"], self._shapes, strict=True)
+        together = [shapes.score_shapes(x[:, block["at"]], prepared) for block, prepared in blocks]
         states = [
             curves.score_states(specimens.states(name, one["states"]), one["chances"])
             for name, one in state["states"].items()
         ]
         alone, habitat = self._one_by_one(x, specimens)
-        bells = [
-            np.nan_to_num(shapes.log_student(((x[:, [at]] - mean) / spread).astype(np.float32) ** 2) - np.log(spread))
-            for at, (mean, spread) in _bells(state["shapes"]).items()
-        ]
+        bells = [curves.score_bell(x[:, at], mean, spread) for at, (mean, spread) in _bells(state["shapes"]).items()]
         prior = np.broadcast_to(np.log(state["counts"]).astype(np.float32), (len(x), len(state["taxa"])))
         # Each kind of evidence, with the weight that it has before any is learned.
         kinds = [
@@ -91,7 +103,7 @@ class Profiles(Model):
         if known := self.state["places"]:
             places = specimens.matrix(place_names(specimens))
             habitat, placed = curves.score_places(places, **known), ~np.isnan(places).any(axis=1)
-        for values, scale, curve in zip(x.T, self.state["scales"].values(), self.state["curves"], strict=True):
+        for values, scale, curve in zip(x.T, self.state["scales"].values(), self._curves, strict=True):
             if scale["kind"] in ("latitude", "longitude"):  # these speak alone only when the other is missing
                 values = np.where(placed, np.nan, values)
             (alone if scale["kind"] == "measurement" else habitat).append(curves.score_curve(values, curve))
@@ -103,9 +115,9 @@ class Profiles(Model):
         if together:
             measured = np.concatenate([block["at"] for block in self.state["shapes"]])
             seen = (~np.isnan(x[:, measured])).astype(np.float32)
-            logs = np.stack([self.state["curves"][at]["logs"] for at in measured], dtype=np.float32)
+            usual = np.stack([self._curves[at]["usual"] for at in measured])
             size = seen.sum(axis=1, keepdims=True)
-            total += (seen @ (np.exp(logs) * logs).sum(axis=1) - sum(alone)) / np.sqrt(size + 1)
+            total += (seen @ usual - sum(alone)) / np.sqrt(size + 1)
             # Usual values in an unheard-of combination count too, but only when that is extreme.
             total += np.maximum(shapes.misfit(np.sum([distances for _, distances in together], axis=0), size) - 3, 0)
         if states:

@@ -1,5 +1,7 @@
 """Measurements taken together: a Student-t for each taxon, which borrows from its section and then its genus."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ...arrays import Array, State
@@ -61,9 +63,7 @@ def _fill_gaps(residuals: Array, precisions: Array, y: Array) -> tuple[Array, Ar
     for taxon, rows in enumerate(_split_by(np.arange(len(y)), y, np.bincount(y, minlength=len(precisions)))):
         pull[rows] = filled[rows] @ precisions[taxon]
     distances = (pull * filled).sum(axis=1)
-    for count in np.unique(gaps.sum(axis=1)[gaps.any(axis=1)]):
-        rows = np.flatnonzero(gaps.sum(axis=1) == count)
-        at = np.nonzero(gaps[rows])[1].reshape(-1, count)
+    for rows, at in _by_gaps(gaps):
         block = y[rows, None, None], at[:, :, None], at[:, None, :]
         covariance, pulled = np.linalg.inv(precisions[block]), pull[rows[:, None], at]
         filled[rows[:, None], at] = expected = -(covariance @ pulled[:, :, None])[:, :, 0]
@@ -72,28 +72,46 @@ def _fill_gaps(residuals: Array, precisions: Array, y: Array) -> tuple[Array, Ar
     return filled, unsure, distances
 
 
-def score_shapes(x: Array, shapes: State) -> tuple[Array, Array]:
+def prepare_shapes(shapes: State) -> State:
+    """What `score_shapes` needs, worked out once."""
+    precisions = np.linalg.inv(shapes["covariances"])
+    return {
+        "means": shapes["means"],
+        "precisions": precisions,
+        "by_entry": precisions.transpose(1, 2, 0).copy(),
+        "volumes": np.linalg.slogdet(shapes["covariances"])[1] / 2,
+    }
+
+
+def score_shapes(x: Array, prepared: State) -> tuple[Array, Array]:
     """Under each taxon, the log-density of each row's observed measurements and their squared distance."""
-    means, covariances = shapes["means"], shapes["covariances"]
-    distances, volumes = np.zeros((2, len(x), len(means)), dtype=np.float32)
-    seen = ~np.isnan(x)
-    which = np.unique(seen @ 2.0 ** np.arange(x.shape[1]), return_inverse=True)[1]
-    for rows in _split_by(np.arange(len(x)), which, np.bincount(which)):
-        if len(at := np.flatnonzero(seen[rows[0]])):
-            factor = np.linalg.cholesky(covariances[:, at[:, None], at])
-            offsets = x[rows][:, at].T - means[:, at, None]
-            whitened = _solve_lower(factor, offsets) if len(rows) < len(at) else np.linalg.inv(factor) @ offsets
-            distances[rows] = np.einsum("kdn,kdn->nk", whitened, whitened)
-            volumes[rows] = np.log(np.einsum("kdd->kd", factor)).sum(axis=1)
-    return log_student(distances, seen.sum(axis=1, keepdims=True).astype(np.float32)) - volumes, distances
+    gaps = np.isnan(x)
+    offsets = np.nan_to_num(x) - prepared["means"][:, None]
+    offsets *= ~gaps
+    pulls = offsets @ prepared["precisions"]
+    distances = np.einsum("knd,knd->nk", offsets, pulls)
+    volumes = np.tile(prepared["volumes"], (len(x), 1))
+    for rows, at in _by_gaps(gaps):
+        # Gaussian elimination integrates the gaps out one by one, for all of these rows and taxa at once.
+        block, pull = prepared["by_entry"][at[:, :, None], at[:, None, :]], pulls.transpose(1, 2, 0)[rows[:, None], at]
+        while pull.shape[1]:
+            pivot = block[:, 0, 0]
+            distances[rows] -= pull[:, 0] ** 2 / pivot
+            volumes[rows] += np.log(pivot) / 2
+            slopes = block[:, 1:, 0] / pivot[:, None]
+            block, pull = block[:, 1:, 1:] - slopes[:, :, None] * block[:, :1, 1:], pull[:, 1:] - slopes * pull[:, :1]
+    size = (~gaps).sum(axis=1, keepdims=True)
+    distances = np.maximum(distances, 0)
+    return ((log_student(distances, size) - volumes) * (size > 0)).astype(np.float32), distances
 
 
-def _solve_lower(factor: Array, values: Array) -> Array:
-    """Forward substitution for all taxa at once, which beats inverting when few rows share their gaps."""
-    for row in range(factor.shape[1]):
-        values[:, row] -= (factor[:, row : row + 1, :row] @ values[:, :row])[:, 0]
-        values[:, row] /= factor[:, row, row, None]
-    return values
+def _by_gaps(gaps: Array) -> Iterator[tuple[Array, Array]]:
+    """Rows that have the same number of gaps, a few at a time, and where each one's gaps are."""
+    counts = gaps.sum(axis=1)
+    for count in np.unique(counts[counts > 0]):
+        alike = np.flatnonzero(counts == count)
+        for rows in np.array_split(alike, -(-len(alike) // max(1024 // count**2, 1))):
+            yield rows, np.nonzero(gaps[rows])[1].reshape(-1, count)
 
 
 def log_student(distances: Array, size: Array | int = 1) -> Array:
