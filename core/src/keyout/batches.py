@@ -15,7 +15,7 @@ from .output import plain
 from .progress import track
 from .specimens import Specimens
 
-ROWS_AT_ONCE, IMAGES_AT_ONCE = 4096, 16
+ROWS_AT_ONCE, IMAGES_AT_ONCE = 12_000, 16
 
 Row = dict[str, Any]
 Work = Callable[..., Iterable[Row]]

@@ -1,6 +1,7 @@
 """The one wrapper that gives any recipe calibrated probabilities, a shortlist and novelty."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..specimens import Specimens
 from ..splits import inner_folds
 from ..study import RecipeSpec
 from . import blending, scope
+from .threads import side_by_side
 from .weighing import weigh_characters
 
 BANDS = np.array([0.15, 0.4, 0.65])  # of the share of characters missing; each band has its own shortlist and novelty
@@ -24,6 +26,7 @@ ENOUGH = 100  # held-out specimens for a band to stand alone
 HELD_OUT = 4000  # more than this would not change the weights
 ALWAYS_LISTED, HOPELESS = 0.2, 0.05  # probabilities
 TOO_NOVEL = 0.995
+UNLIKE = "too novel: it is unlike every known taxon"
 CELLS_AT_ONCE = 8_000_000
 FOREST_LIMIT = 10_000  # taxa times characters; beyond this a forest costs far more than it adds
 FOREST = RecipeSpec.model_validate({"model": {"use": "forest", "trees": 60, "features": 0.3, "draws": 5000}})
@@ -102,7 +105,13 @@ class Calibrated(Model):
         }
 
     def predict(self, specimens: Specimens, context: Context) -> Determinations:
-        return Determinations.join([self._predict(batch, context) for batch in self._batches(specimens)])
+        answers = Determinations.join(side_by_side(partial(self._predict, context=context), self._batches(specimens)))
+        places, reasons = specimens.table[specimens.schema.names(*PLACE)].notna(), answers.columns["reason"]
+        if (again := (reasons == UNLIKE) & places.any(axis=1).to_numpy()).any():
+            # Ranges are never fully known, so the place alone must not make a specimen too novel.
+            placeless = self.predict(specimens.take(again).hide(places[again]), context)
+            reasons[again] = np.where(pd.isna(placeless.columns["reason"]), np.array(None), UNLIKE)
+        return answers
 
     def _predict(self, specimens: Specimens, context: Context) -> Determinations:
         taxa, seen, bands = self.state["taxa"], self.state["scope"], self.state["bands"]
@@ -121,16 +130,10 @@ class Calibrated(Model):
             # With few known specimens, being stranger than all of them is not yet much.
             margin = (known[-1] - np.median(known)) * min(ENOUGH / 4 / band["count"], 1)
             too_novel[rows] = oddness[rows] > np.quantile(known, TOO_NOVEL) + margin
-        places = specimens.table[specimens.schema.names(*PLACE)].notna()
-        if (again := too_novel & places.any(axis=1).to_numpy()).any():
-            # Ranges are never fully known, so the place alone must not make a specimen too novel.
-            too_novel[again] = pd.notna(
-                self._predict(specimens.take(again).hide(places[again]), context).column("reason")
-            )
         reasons = scope.beyond_scope(specimens, seen)
         inner = answers[0].column("reason")
         reasons = np.where(pd.isna(reasons), inner, reasons)
-        reasons[pd.isna(reasons) & too_novel] = "too novel: it is unlike every known taxon"
+        reasons[pd.isna(reasons) & too_novel] = UNLIKE
         reasons[pd.isna(reasons) & (p.max(axis=1) < HOPELESS)] = "too little to go on: no taxon stands out"
         flags = specimens.flag(scope.outside_range(specimens, seen, taxa, p.argmax(axis=1)))["flags"]
         columns = answers[0].columns | {"reason": reasons, "novelty": novelty}

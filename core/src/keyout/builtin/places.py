@@ -35,8 +35,9 @@ def directions(places: Array) -> Array:
 
 def squared_degrees(places: Array, squares: Array) -> Array:
     """The squared chord from each place to the middle of each square, in degrees. NaN where a place is missing."""
-    chords = 2 - 2 * directions(places) @ directions(squares + 0.5).T
-    return (np.maximum(chords, 0) * np.degrees(1) ** 2).astype(np.float32)
+    cosines = directions(places) @ directions(squares + 0.5).T
+    cosines -= 1
+    return np.abs(cosines, dtype=np.float32) * np.float32(2 * np.degrees(1) ** 2)
 
 
 def kilometres(squared: Array) -> Array:

@@ -1,7 +1,5 @@
 """Decision trees and forests. scikit-learn grows them, and NumPy alone walks them."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +7,7 @@ from pydantic import Field, PositiveInt
 
 from ..arrays import Array, State
 from .classical import Classical
+from .threads import side_by_side
 
 
 class Tree(Classical):
@@ -67,8 +66,7 @@ class Forest(Tree):
             weights = np.bincount(drawn, minlength=len(y))
             return self.grow(x, y, weights, int(generator.integers(2**31)), max_features=self.features or "sqrt")
 
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return _joined(list(pool.map(grow, range(self.trees))))
+        return _joined(side_by_side(grow, range(self.trees)))
 
 
 def _joined(trees: list[State]) -> State:

@@ -78,6 +78,8 @@ def score_places(places: Array, squares: Array, counts: Array) -> list[Array]:
     squared, shares = squared_degrees(places, squares), counts.sum(axis=0) / counts.sum()
     scores = []
     for reach in REACHES:
-        near = np.exp(np.maximum(squared / (-2 * reach**2), -50)) @ counts
+        kernel = np.minimum(squared, 60 * reach**2)  # beyond this it is as good as zero, and slow to work out
+        kernel *= -0.5 / reach**2
+        near = np.exp(kernel, out=kernel) @ counts
         scores.append(np.nan_to_num(np.log((near + 0.3) / (near.sum(axis=1, keepdims=True) * shares + 0.3))))
     return scores
