@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from zipfile import ZipFile
 
 import httpx
 import pandas as pd
@@ -63,6 +64,13 @@ def test_a_table_gets_the_answers_of_the_command_line(client, cli, lab, names):
     assert answers == cli("identify", lab / "genus.keyout", lab / "specimens.csv", "--explain", "--json", status=1).json
     assert [one["verdict"] for one in answers] == [*names, None]
     assert "8-Oct" in answers[2]["error"]
+
+
+def test_a_workbook_and_tabbed_text_are_read_too(client, names):
+    table, workbook = pd.DataFrame({"leaf_length": [10.4, 20]}).assign(id=["a", "b"]), io.BytesIO()
+    table.to_excel(workbook, index=False, engine="xlsxwriter")
+    files = [("files", ("a.XLSX", workbook.getvalue())), ("files", ("a.txt", table.to_csv(sep="\t").encode("utf-16")))]
+    assert [one["verdict"] for one in client.post(f"{API}/genus/files", files=files).json()] == [*names, *names]
 
 
 def test_images_get_the_answers_of_the_command_line(client, cli, lab, monkeypatch):
@@ -190,8 +198,9 @@ def test_downloads_hold_no_formula(client, lab, names):
     batch = client.post("/use/genus/file", files=upload(lab / "specimens.csv", field="file")).json()["batch"]
     rows = list(csv.reader(io.StringIO(client.get(f"/use/genus/results/{batch}.csv").content.decode("utf-8-sig"))))
     assert [row[:2] for row in rows[1:3]] == [["'@a", names[0]], ["<i>b", f"'{names[1]}"]]
-    workbook = pd.read_excel(io.BytesIO(client.get(f"/use/genus/results/{batch}.xlsx").content), engine="calamine")
-    assert workbook["verdict"][1] == names[1]  # a formula would read as its value
+    workbook = ZipFile(io.BytesIO(client.get(f"/use/genus/results/{batch}.xlsx").content))
+    sheet, texts = (workbook.read(f"xl/{part}.xml").decode() for part in ("worksheets/sheet1", "sharedStrings"))
+    assert "<f>" not in sheet and names[1] in sheet + texts
     assert client.get(f"/use/hebeloma/results/{batch}.csv").status_code == 404
 
 

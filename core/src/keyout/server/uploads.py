@@ -1,9 +1,8 @@
 """Naming what was uploaded. A file's own name is only ever text: the file is read under a name of ours."""
 
-import re
 import shutil
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -24,12 +23,14 @@ from ..images import read_image
 from ..output import plain
 from ..reading.columns import Unreadable
 from ..reading.numbers import coordinate
+from ..reading.tables import WORKBOOKS
 from ..recipe import Recipe
 from ..specimens import Specimens
 from ..verbs.identifying import read_source
 from .served import Served
 
 Record = dict[str, Any]
+IMAGES, TABLES = [".png"], [".csv", *WORKBOOKS]  # kinds of image, and of text, are told apart by their contents
 PICTURE = 1400  # pixels along the longer side
 
 
@@ -60,11 +61,12 @@ class Named:
 
 
 @contextmanager
-def received(file: UploadFile, suffix: str | None = None) -> Iterator[Upload]:
+def received(file: UploadFile, suffixes: Sequence[str]) -> Iterator[Upload]:
+    """The file keeps its suffix if that is one of these, else takes the first. So none passes for a list of paths."""
     name = file.filename or "the file"
-    ending = re.search(r"\.[A-Za-z0-9]{1,5}\Z", name)
+    suffix = next((suffix for suffix in suffixes if name.lower().endswith(suffix)), suffixes[0])
     with TemporaryDirectory(prefix="keyout-") as folder:
-        upload = Upload(Path(folder, uuid4().hex + (suffix or (ending[0] if ending else ""))), name)
+        upload = Upload(Path(folder, uuid4().hex + suffix), name)
         with upload.path.open("wb") as copy:
             shutil.copyfileobj(file.file, copy)
         try:
@@ -76,8 +78,7 @@ def received(file: UploadFile, suffix: str | None = None) -> Iterator[Upload]:
 def name_file(served: Served, file: UploadFile, context: Context, top: int, explain: bool, draw: bool = False) -> Named:
     """The determinations for a table or for one image. With `draw`, an image comes back with what was found on it."""
     identifier, images = served.require("characters", "images"), served.kind == "images"
-    # Images are told apart by their contents. This suffix keeps a loader from taking one for a list of paths.
-    with received(file, ".png" if images else None) as upload:
+    with received(file, IMAGES if images else TABLES) as upload:
         specimens, picture = read_source(identifier, upload.path, context), None
         notes = specimens.notes
         if images and draw:
@@ -111,7 +112,7 @@ def forecast(
     if file is None:
         place = _degrees(latitude, "latitude"), _degrees(longitude, "longitude")
         return Named(*plain(identifier.loader.forecast(identifier, place, start, days)))
-    with received(file) as upload:
+    with received(file, [*TABLES, ".json"]) as upload:
         rows, notes = identifier.loader.forecast(identifier, upload.path, start, days)
         return Named(plain(rows), upload.reworded(notes))
 
