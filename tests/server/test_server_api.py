@@ -199,8 +199,8 @@ def test_downloads_hold_no_formula(client, lab, names):
     rows = list(csv.reader(io.StringIO(client.get(f"/use/genus/results/{batch}.csv").content.decode("utf-8-sig"))))
     assert [row[:2] for row in rows[1:3]] == [["'@a", names[0]], ["<i>b", f"'{names[1]}"]]
     workbook = ZipFile(io.BytesIO(client.get(f"/use/genus/results/{batch}.xlsx").content))
-    sheet, texts = (workbook.read(f"xl/{part}.xml").decode() for part in ("worksheets/sheet1", "sharedStrings"))
-    assert "<f>" not in sheet and names[1] in sheet + texts
+    parts = "".join(workbook.read(part).decode() for part in workbook.namelist())
+    assert "<f>" not in parts and f"<t>{names[1]}</t>" in parts
     assert client.get(f"/use/hebeloma/results/{batch}.csv").status_code == 404
 
 
