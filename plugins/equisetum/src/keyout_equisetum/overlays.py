@@ -19,7 +19,9 @@ def colour(kind: str, types: Sequence[str]) -> str:
     return COLOURS[list(types).index(kind) % len(COLOURS)]
 
 
-def overlay(photo: Photo, parts: Boxes, types: Sequence[str], annotated: Boxes | None = None) -> Array:
+def overlay(
+    photo: Photo, parts: Boxes, types: Sequence[str], annotated: Boxes | None = None, remark: str = ""
+) -> Array:
     """Found boxes are solid and marked with their type and ten times their score. Annotated ones are dashed."""
     from matplotlib.font_manager import findfont
 
@@ -39,7 +41,7 @@ def overlay(photo: Photo, parts: Boxes, types: Sequence[str], annotated: Boxes |
         # On small boxes a long name would hide the neighbours: the colour gives the type.
         mark = mark if font.getlength(mark) < 1.5 * (corners[2] - corners[0]) + 3 * font.size else mark.split()[-1]
         pen.text((corners[0], corners[1] - 1), mark, ink, font, "ld", stroke_width=1, stroke_fill="white")
-    for line, kind in enumerate(types):
+    for line, (text, ink) in enumerate([*((kind, colour(kind, types)) for kind in types), (remark, "black")]):
         place = (font.size, font.size * (1 + 1.3 * line))
-        pen.text(place, kind, colour(kind, types), font, stroke_width=2, stroke_fill="white")
+        pen.text(place, text, ink, font, stroke_width=2, stroke_fill="white")
     return np.array(image)
