@@ -24,6 +24,11 @@ SAVED = {
     "headers": CLEAN.replace("id,species,length,colour", " ID , Species,Length (µm) ,COLOUR").encode(),
     "another unit": CLEAN.replace("length", "length_mm").replace("8.5", "0.0085").replace("11.25", "0.01125").encode(),
     "repeated header": CLEAN.replace("08-27", "id,species,length,colour\n08-27").encode(),
+    "row of units": CLEAN.replace("colour\n", "colour\n,-,[mm],\n")
+    .replace("8.5", ".0085")
+    .replace("11.25", ".01125")
+    .encode(),
+    "total": f"{CLEAN}Total,,19.75,\n".encode(),
     "darwin core": CLEAN.replace("id,species", "catalogNumber,scientificName").encode(),
 }
 

@@ -86,6 +86,8 @@ def _values(text: str, unit: str, mark: str | None, written_in: str, large: bool
         return []
     if _DATE.search(text):
         raise Unreadable("looks like a date: a spreadsheet may have turned a range into one. Type the range again")
+    if re.fullmatch(r"\([\d.,]+\)", text):
+        raise Unreadable("could be an extreme or a negative number; write it without brackets")
     mark = mark or decimal_mark([text])
     if stated := _MEAN.search(text):
         earlier = re.findall(rf"[\d)]\s*({_UNIT})\s*[;,(]?\s*$", text[: stated.start()])
@@ -146,6 +148,7 @@ def coordinate(text: str, kind: str) -> float:
     if text in NO_VALUE:
         return math.nan
     letters, limit = ("ns", 90) if kind == "latitude" else ("ew", 180)
+    text = re.sub(r"\d\.?\d*e[-+]\d\d$", lambda found: f"{float(found[0]):.10f}", _ROUGHLY.sub("", text))
     text = re.sub(r"\b(north|south|east|west)\b", lambda found: found[0][0], text)
     part = r"(\d+(?:[.,]\d+)?)[\s°:'\"\u2019\u201d\u2032]*"
     found = re.fullmatch(rf"([nsew]?)\s*([-+]?){part}(?:(?<![\d]){part})?(?:(?<![\d]){part})?([nsew]?)", text)

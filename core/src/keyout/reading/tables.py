@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import datetime
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,8 @@ MAX_ROWS, MAX_COLUMNS = 5_000_000, 5_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 SEPARATORS = "\t;,|"  # in the order in which they win a tie: commas may be decimal marks
 HEAD = 200  # the header is among this many rows
+_UNIT = re.compile(r"[nµμumcdk]?m[²2]?|[mk]?g|ft|in|hPa|%|°[CFNE]?|deg(rees)?|count|no\.", re.I)
+_FOOTER = re.compile(r"(totals?|sum|mean|average):?|```", re.I)
 
 Rows = list[list[str]]
 
@@ -55,9 +57,9 @@ def read_table(
 ) -> pd.DataFrame:
     """A table of stripped text, indexed by the row numbers that a spreadsheet would show.
 
-    Titles above the header, and empty rows and columns, are dropped. The header is the first row that passes the
-    test `header`, else the one with most of the `known` headers, else the first full one. With `header=False` there
-    is none, and the columns are numbered.
+    Titles, totals and empty rows and columns are dropped, and a row of units joins the header.
+    That is the first row that passes the test `header`, else the one with most of the `known` headers, else the first
+    full one. With `header=False` there is none, and the columns are numbered.
     """
     wanted = {simplify(name) for name in known} - {""}
 
@@ -80,7 +82,22 @@ def read_table(
     first = max(head, key=lambda number: (recognised(head[number]), _count(head[number]) >= 0.6 * widest))
     names = [" ".join(cell.split()) for cell in filled[first]]
     body = {number: row for number, row in filled.items() if number > first and row != filled[first]}
+    if units := _units(list(islice(body.values(), HEAD))):
+        names = [f"{name} ({unit})" if unit else name for name, unit in zip_longest(names, units, fillvalue="")]
+        del body[next(iter(body))]
+    while body and _FOOTER.fullmatch(next(cell.strip() for cell in body[next(reversed(body))] if cell.strip())):
+        body.popitem()
     return _named(_frame(body), names, path)
+
+
+def _units(body: Rows) -> list[str]:
+    """The first row's cells, if it holds nothing but units above columns of numbers."""
+    cells = [cell.strip(" ()[]-\N{EN DASH}") for cell in body[0]] if len(body) > 1 else []
+    below = ["".join(row[at] for row in body[1:] if at < len(row)) for at in range(len(cells))]
+    fitting = (
+        _UNIT.fullmatch(cell) and re.search(r"\d", under) for cell, under in zip(cells, below, strict=True) if cell
+    )
+    return cells if all(fitting) else []
 
 
 def _count(row: list[str]) -> int:
