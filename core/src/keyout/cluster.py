@@ -34,7 +34,7 @@ def in_order(
         waiting: deque[Any] = deque()
         try:
             for item in items:
-                waiting.append(client.submit(_do, work, prepare, carried, carried.key + "-prepared", item, pure=False))
+                waiting.append(client.submit(_do, work, prepare, carried, f"{carried.key}-prepared", item, pure=False))
                 while len(waiting) > 2 * max(sum(client.nthreads().values()), 1):
                     yield waiting.popleft().result()
             while waiting:

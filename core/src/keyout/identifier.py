@@ -31,7 +31,8 @@ class Identifier:
 
     @staticmethod
     def from_contents(contents: dict[str, Any]) -> "Identifier":
-        return Identifier(**contents | {"schema": Schema.model_validate(contents["schema"])})
+        parts: dict[str, Any] = contents | {"schema": Schema.model_validate(contents["schema"])}
+        return Identifier(**parts)
 
     def save(self, path: str | Path) -> None:
         archive.write(Path(path), self.contents())

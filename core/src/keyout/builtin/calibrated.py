@@ -44,7 +44,8 @@ class Calibrated(Model):
         folds = inner_folds(specimens, self.folds, context.seed)
         folds = folds[: np.searchsorted(np.cumsum([len(test) for _, test in folds]), HELD_OUT) + 1]
         large = len(self.state["taxa"]) * len(specimens.schema.characters) > FOREST_LIMIT
-        chosen, parts = [recipe for recipe in self.recipes if not (large and recipe == FOREST)], []
+        chosen = [recipe for recipe in self.recipes if not (large and recipe == FOREST)]
+        parts: list[State] = []
         for train, test in track(folds, "Calibrating"):
             recipes = [context.fit(recipe, specimens.take(train)) for recipe in chosen]
             parts += self._held_out(recipes, specimens.take(test), context)

@@ -50,8 +50,8 @@ class Tree(Classical):
         entry = np.arange(len(voter)) + (np.cumsum(forest["votes"])[leaves] - np.cumsum(votes))[voter]
         totals = np.bincount(voter // len(roots) * taxa + forest["taxon"][entry], forest["share"][entry], len(x) * taxa)
         # A taxon that no tree of a forest votes for is unlikely, not impossible.
-        totals = totals.reshape(-1, taxa) + (len(roots) - 1) * 0.3 / max(taxa, 100)
-        return totals / totals.sum(axis=1, keepdims=True)
+        shares = totals.reshape(-1, taxa) + (len(roots) - 1) * 0.3 / max(taxa, 100)
+        return shares / shares.sum(axis=1, keepdims=True)
 
 
 class Forest(Tree):

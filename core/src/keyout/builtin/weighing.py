@@ -38,9 +38,11 @@ def weigh_characters(
         text = f"{one['text']} " + (
             f"favours {favoured}, {odds_text} to 1." if abs(weight) > SLIGHT else "says little."
         )
-        cell, winner = flips.get(one["character"], (None, None))
+        cell, winner = flips.get(one["character"], ("", ""))
         text += f" Read as {cell.replace(';', ', ')}, the answer would be {winner}." if cell else ""
-        weighed.append(one | {"text": text, "weight": round(float(weight), 3), "favours": favoured, "flips": cell})
+        weighed.append(
+            one | {"text": text, "weight": round(float(weight), 3), "favours": favoured, "flips": cell or None}
+        )
     return sorted(weighed, key=lambda one: -abs(one["weight"]))
 
 

@@ -18,6 +18,8 @@ from ..study import Study
 from .folds import test_folds
 from .job import Job
 
+SPELLINGS = {"top1": "top-1", "auc": "AUC", "brier": "Brier", "heidke": "Heidke"}
+
 
 @dataclass
 class Result:
@@ -61,7 +63,8 @@ class Result:
         for key, metric in self.metrics.items():
             if name.startswith(f"{key}_"):
                 return f"{metric.title}: {name.removeprefix(f'{key}_')}"
-        return name.replace("_", " ").replace("top1", "top-1").capitalize()
+        words = " ".join(SPELLINGS.get(word, word) for word in name.split("_"))
+        return words[:1].upper() + words[1:]
 
 
 @dataclass

@@ -22,7 +22,7 @@ def fit_curve(values: Array, stored: Array, y: Array, taxa: int, bell: tuple[Arr
     seen = ~np.isnan(values)
     values, y, low, high = values[seen], y[seen], np.nanmin(stored), np.nanmax(stored)
     margin = 0.15 * (high - low) or 1
-    grid = np.linspace(*((1, 366) if days else (low - margin, high + margin)), POINTS)
+    grid = np.linspace(1, 366, POINTS) if days else np.linspace(low - margin, high + margin, POINTS)
     width = max(SMOOTHING * (np.median(bell[1]) if bell else values.std()), 0.6 * (grid[1] - grid[0]))
     # Values go to their grid point first, so that a lone specimen's own value cannot be read back.
     counts = np.zeros((taxa, POINTS))
@@ -38,7 +38,7 @@ def fit_curve(values: Array, stored: Array, y: Array, taxa: int, bell: tuple[Arr
 
 
 def grid_of(curve: State) -> Array:
-    return np.linspace(*curve["ends"], POINTS)
+    return np.linspace(curve["ends"][0], curve["ends"][1], POINTS)
 
 
 def score_curve(values: Array, curve: State) -> Array:

@@ -84,7 +84,7 @@ class Profiles(Model):
         ]
         totals = [(sum(lines), weight) for lines, weight in kinds if lines]
         evidence = [total for total, _ in totals] + [line for lines, _ in kinds if len(lines) > 1 for line in lines]
-        probabilities = softmax(sum(weight * np.asarray(total, dtype=float) for total, weight in totals))
+        probabilities = softmax(np.asarray(sum(weight * total for total, weight in totals), dtype=float))
         misfit = self._misfit(x, alone, together, states) - sum(habitat) / 4
         strangeness = (probabilities * misfit).sum(axis=1)
         return Determinations(
@@ -99,7 +99,7 @@ class Profiles(Model):
         """The evidence of each measurement alone, and that of where and when the specimen was found."""
         alone: list[Array] = []
         habitat: list[Array] = []
-        placed = np.zeros(len(x), dtype=bool)
+        placed: Any = np.zeros(len(x), dtype=bool)
         if known := self.state["places"]:
             places = specimens.matrix(place_names(specimens))
             habitat, placed = curves.score_places(places, **known), ~np.isnan(places).any(axis=1)
