@@ -25,4 +25,4 @@ with TemporaryDirectory() as scratch:
     for name in ("cold", "cached"):
         started = time.perf_counter()
         subprocess.run(command, check=True, env=os.environ | {"KEYOUT_CACHE": options.cache or scratch})
-        print(f"{name}: {time.perf_counter() - started:.1f} s for {len(labels)} images")
+        print(f"{name}: {time.perf_counter() - started:.1f} s for {len(labels)} images", flush=True)

@@ -1,6 +1,8 @@
 """Features from a frozen DINOv2-S, of the object and of the whole field of view."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from threading import Lock
@@ -15,6 +17,7 @@ from . import batch
 from .arrays import Floats, Mask, Pixels, box, grown, normalised, resized, squared
 from .databar import without_lettering
 from .outlines import Outline, outlines
+from .surface import SURFACE, surface
 
 PATCH = 14
 # Early layers see the texture that tells pollen apart, and late ones the build of a whole organism.
@@ -28,7 +31,7 @@ _LOADING = Lock()
 class Backbone(Encoder):
     """Adds a vector for each of six layers, pooled in three ways, and one of the whole field for when a mask is wrong.
 
-    It looks at the object where an earlier encoder found one, and otherwise at the whole image.
+    Three more give plain tone and texture. It looks at the object that an earlier encoder found, else the whole image.
     """
 
     repository: str = "timm/vit_small_patch14_dinov2.lvd142m"
@@ -43,22 +46,24 @@ class Backbone(Encoder):
     def encode(self, specimens: Specimens, context: Context) -> Specimens:
         if not self.state["images"]:
             return specimens
-        results, errors = batch.each(
-            outlines(specimens, self.use),
-            lambda outline: batch.key(self.checksum, outline.key),
-            lambda outline: self._describe(outline, context),
-            "Describing",
-            workers=1,  # torch has threads of its own
-        )
+        with _one_thread_each() as confine:
+            results, errors = batch.each(
+                outlines(specimens, self.use),
+                lambda outline: batch.key("features", self.checksum, outline.key),
+                lambda outline: self._describe(outline, context, confine),
+                "Describing",
+            )
         vectors = {name: [one and one["features"][row] for one in results] for row, name in enumerate(FEATURES)}
+        vectors |= {name: [one and one[name] for one in results] for name in SURFACE}
         return specimens.add(vectors, "vector").add({"error": errors})
 
-    def _describe(self, outline: Outline, context: Context) -> batch.Result:
+    def _describe(self, outline: Outline, context: Context, confine: Callable[[], None]) -> batch.Result:
         field, mask = outline.load()
         found = mask.any() and not mask.all()
         field = without_lettering(field, grown(mask, 0.05 * np.sqrt(mask.sum())) if found else np.zeros_like(mask))
         near = box(mask, 0.12) if found else np.s_[:, :]
         with _LOADING:
+            confine()
             local = self.backbone or os.environ.get("KEYOUT_BACKBONE")
             network = _network(self.repository, self.revision, self.checksum, local, context.torch_device())
         # The background stays in the crop, so a mask that cuts into the object hides nothing. Specimens lie any way
@@ -67,7 +72,26 @@ class Backbone(Encoder):
         turned = _look(network, np.rot90(field[near]), np.rot90(mask[near]), 168, EARLY)
         features[: len(turned)] = (features[: len(turned)] + turned) / 2
         whole = features if mask[near].size > mask.size / 2 else _look(network, field, mask, 168)
-        return {"features": np.vstack([features, whole[-len(POOLS)]]).astype(np.float16)}
+        learned = np.vstack([features, whole[-len(POOLS)]]).astype(np.float16)
+        return {"features": learned} | surface(field, mask if found else np.ones_like(mask))
+
+
+@contextmanager
+def _one_thread_each() -> Iterator[Callable[[], None]]:
+    """For workers to call: several images at once are half as fast again as torch's own threads on one.
+
+    The setting outlives them, so it is put back afterwards. When all is cached, torch is never imported.
+    """
+    with ExitStack() as restore:
+
+        def confine() -> None:
+            import torch
+
+            if (threads := torch.get_num_threads()) > 1:
+                restore.callback(torch.set_num_threads, threads)
+            torch.set_num_threads(1)
+
+        yield confine
 
 
 def _look(network: Any, pixels: Pixels, mask: Mask, side: int, indices: tuple[int, ...] = LAYERS) -> Floats:

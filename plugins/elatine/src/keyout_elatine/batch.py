@@ -15,7 +15,7 @@ from keyout import Array, KeyoutError, Photo, cache_folder, read_image, track, w
 
 VERSION = 1  # raise this whenever a change would alter a cached result
 LONGEST = 1600  # pixels; larger images are reduced first
-WORKERS = min(4, int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1))
+WORKERS = min(8, int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1))
 
 Result = dict[str, Array]
 
@@ -50,7 +50,7 @@ def key(*parts: object) -> str:
 
 
 def each(
-    items: Sequence[Any], name: Callable[[Any], str], work: Callable[[Any], Result], doing: str, workers: int = WORKERS
+    items: Sequence[Any], name: Callable[[Any], str], work: Callable[[Any], Result], doing: str
 ) -> tuple[list[Result | None], Array]:
     """Each item's result, from the cache if its `name` is there, and each item's error."""
     folder = cache_folder("elatine")
@@ -74,7 +74,7 @@ def each(
     for row in range(len(items)):
         attempt(row, recall=True)
     if missing := [row for row, result in enumerate(results) if result is None and errors[row] is None]:
-        with ThreadPoolExecutor(workers) as pool:
+        with ThreadPoolExecutor(WORKERS) as pool:
             list(track(pool.map(lambda row: attempt(row, recall=False), missing), doing, len(missing)))
     return results, errors
 

@@ -17,8 +17,8 @@ class Probe(Model):
     Each block gives a similarity between specimens, and the model regresses the taxa on their weighted sum.
     """
 
-    falloff: PositiveFloat = 0.3  # of similarity, per typical squared distance
-    noise: PositiveFloat = 0.003
+    falloff: PositiveFloat = 0.2  # of similarity, per typical squared distance
+    noise: PositiveFloat = 0.001
     rounds: NonNegativeInt = 15  # of weighing the blocks
 
     def fit(self, specimens: Specimens, context: Context) -> None:
@@ -27,7 +27,7 @@ class Probe(Model):
         if not blocks:
             raise KeyoutError(f"The model '{self.use}' has no measurement or vector that varies between specimens.")
         # Measurements alone leave taxa overlapping, and a model that explains every specimen would chase them.
-        noise = self.noise * (1 if specimens.schema.names("vector") else 10)
+        noise = self.noise * (1 if specimens.schema.names("vector") else 30)
         targets = np.eye(len(taxa))[y] - 1 / len(taxa)
         self.state = {"taxa": taxa, "blocks": blocks}
         some = np.random.default_rng(context.seed).permutation(len(y))[:WEIGH_ON]
