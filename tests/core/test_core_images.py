@@ -138,4 +138,15 @@ def test_images_to_identify_keep_their_paths_as_given(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     specimens = ImageFolder().read(["./a.png", "gone.png"], Schema(), Context())
     assert list(specimens["id"]) == ["./a.png", "gone.png"]
-    assert specimens["error"][0] is None and "not exist" in specimens["error"][1]
+    (tmp_path / "lists").mkdir()
+    (tmp_path / "lists/job.txt").write_text(f'"..\\a.png"\r\n\r\n{tmp_path / "é.png"}\r\n', encoding="utf-16")
+    listed = ImageFolder().read(["lists/job.txt"], Schema(), Context())["image"]
+    assert [path.resolve() for path in listed] == [tmp_path / "a.png", tmp_path / "é.png"]
+
+
+@pytest.mark.parametrize(("folders", "split"), [("Test train val", "test train train"), ("train val", "train test")])
+def test_train_and_test_folders_are_a_split(tmp_path, folders, split):
+    for folder in folders.split():
+        saved(tmp_path / folder / "alba/1.png")
+    specimens = load(tmp_path)
+    assert (list(specimens["split"]), set(specimens.labels)) == (split.split(), {"alba"})

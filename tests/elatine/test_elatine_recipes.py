@@ -66,6 +66,8 @@ def test_another_lab_reuses_the_backbone_on_whole_colour_images(tmp_path, backbo
         '[recipes.default]\nencoders = ["elatine:backbone"]\nmodel = "elatine:probe"\n'
     )
     assert keyout.run(tmp_path, tmp_path / "images").results["default"].scores["top1"]["mean"] == 1
+    red, gone = keyout.identify(keyout.train(tmp_path, tmp_path / "images"), [tmp_path / "images/red/0.png", "no.png"])
+    assert red["verdict"] == "red" and "no.png" in gone["error"]
 
 
 def test_wrong_backbone_weights_are_refused(seeds, tmp_path):

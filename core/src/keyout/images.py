@@ -60,17 +60,31 @@ def image_size(path: str | Path) -> tuple[int, int]:
 def find_images(paths: str | Path | Iterable[str | Path]) -> list[Path]:
     """The files named, and the images at any depth of the folders named, in natural order (2 before 10).
 
+    A .txt file lists images, one a line, relative to itself.
     A file named outright is kept even if it is missing, so that it gets its own error and the batch goes on.
     """
     found: list[Path] = []
     for path in map(Path, [paths] if isinstance(paths, str | Path) else paths):
-        if not path.is_dir():
+        if path.suffix.lower() == ".txt" and path.is_file():
+            found += _listed(path)
+        elif not path.is_dir():
             found += [] if path.exists() and _is_litter(path.name) else [path]
         elif inside := images_within(path):
             found += inside
         else:
             raise KeyoutError(f"{path} holds no images. Name a folder with JPEG, PNG or TIFF files in it.")
     return list(dict.fromkeys(found))
+
+
+def _listed(path: Path) -> list[Path]:
+    from .reading.tables import read_text
+
+    # Windows puts quotes around a copied path.
+    names = [name for line in read_text(path).splitlines() if (name := line.strip().strip('"').replace("\\", "/"))]
+    # Notes that a wildcard swept up are no list: they get the error of any file that is not an image.
+    if not any(SUFFIXES.fullmatch(Path(name).suffix) for name in names):
+        return [path]
+    return [path.parent / name for name in names]
 
 
 def images_within(folder: Path) -> list[Path]:

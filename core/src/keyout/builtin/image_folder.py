@@ -20,13 +20,16 @@ from ..specimens import Specimens
 FILE_COLUMNS = ("file", "filename", "image", "path")
 LABELS = ("labels.csv", "labels.tsv", "labels.xlsx")
 NOT_TAXA = ("annotations", "masks", "overlays")
+VALIDATION = ("val", "valid", "validation")
+SPLITS = dict.fromkeys(("train", "training", *VALIDATION), "train") | dict.fromkeys(("test", "testing"), "test")
 
 
 class ImageFolder(Loader):
     """One folder per taxon, or images with a labels.csv: `file`, the taxon, and any other columns.
 
     The study's image character (`image`, if it declares none) holds each path, and `file` the name within the folder.
-    Where the study has a group, folders within a taxon's folder are its groups.
+    Where the study has a group, folders within a taxon's folder are its groups. Folders `train` and `test` above
+    the taxa give the column `split`.
     """
 
     def load(self, path: Path | None, schema: Schema, context: Context) -> Specimens:
@@ -39,9 +42,11 @@ class ImageFolder(Loader):
         if not context.ignore_unreadable:
             refuse(problems, labels, "Correct them, or add --ignore-unreadable to treat them as missing.")
         specimens.notes += notes
-        return _with_images(specimens, [folder / file for file in table["file"]])
+        paths = [folder / file for file in table["file"]]
+        return _with_images(specimens, paths).add({"error": np.array([_fault(path) for path in paths], dtype=object)})
 
     def read(self, inputs: Sequence[str], schema: Schema, context: Context) -> Specimens:
+        """No file is opened yet, as a job may hold very many: encoders report those that cannot be read."""
         paths = find_images(inputs)
         if not paths:
             raise KeyoutError("None of these files is an image. Name images, or a folder of them.")
@@ -54,16 +59,18 @@ def labels_in(folder: Path) -> Path | None:
     return min((path for path in folder.iterdir() if path.name.lower() in LABELS), default=None)
 
 
+def _fault(path: Path) -> str | None:
+    try:
+        image_size(path)
+    except KeyoutError as error:
+        return str(error)
+    return None
+
+
 def _with_images(specimens: Specimens, paths: list[Path]) -> Specimens:
-    errors = np.full(len(paths), None)
-    for row, path in enumerate(paths):
-        try:
-            image_size(path)
-        except KeyoutError as error:
-            errors[row] = str(error)
     name = next(iter(specimens.schema.names("image")), "image")
     specimens = specimens.add({name: paths}, specimens.schema.characters.get(name) or Character(kind="image"))
-    return specimens.add({"id": [str(path) for path in paths], "error": errors})
+    return specimens.add({"id": [str(path) for path in paths]})
 
 
 def _images_in(folder: Path) -> list[PurePosixPath]:
@@ -75,8 +82,14 @@ def _from_folders(folder: Path, schema: Schema) -> tuple[pd.DataFrame, list[str]
     names = _images_in(folder)
     if not names:
         raise KeyoutError(f"{folder} holds no images of specimens. Put them in a folder per taxon.")
-    above = [name.parent.parts[name.parts[0].lower() == "images" :] for name in names]
+    above = [_below_images(name.parent.parts) for name in names]
     table, notes = pd.DataFrame({"file": [str(name) for name in names]}, dtype=object), []
+    tops = {parts[0].lower() for parts in above if parts}
+    if tops and tops <= SPLITS.keys():
+        # Validation images are learned from, unless there are no others to test on.
+        roles = SPLITS | ({} if "test" in map(SPLITS.get, tops) else dict.fromkeys(VALIDATION, "test"))
+        table["split"] = [roles[parts[0].lower()] if parts else "" for parts in above]
+        above = [_below_images(parts[1:]) for parts in above]
     if schema.target and any(above):
         table[schema.target] = [parts[0] if parts else "" for parts in above]
     groups = {parts[:2] for parts in above if len(parts) > 1}
@@ -84,6 +97,10 @@ def _from_folders(folder: Path, schema: Schema) -> tuple[pd.DataFrame, list[str]
         table[schema.group] = ["/".join(parts[:2]) if len(parts) > 1 else "" for parts in above]
         notes.append(f"Each folder within a taxon's folder is taken as one {schema.group}.")
     return table.astype(object), notes
+
+
+def _below_images(parts: tuple[str, ...]) -> tuple[str, ...]:
+    return parts[1:] if parts and parts[0].lower() == "images" else parts
 
 
 def _from_labels(labels: Path, schema: Schema) -> tuple[pd.DataFrame, list[str]]:

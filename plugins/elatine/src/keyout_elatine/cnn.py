@@ -41,8 +41,8 @@ class Cnn(Model):
     decay: float = 1e-4  # the rate after n steps is rate / (1 + decay * n)
     epochs: PositiveInt = 4500
     steps: PositiveInt | None = None  # an earlier end, which unlike a time limit is the same on every machine
-    patience: PositiveInt = 10  # checks without a better loss, 200 steps apart
-    batch_size: PositiveInt = 16
+    patience: PositiveInt = 20  # checks without a better loss, 200 steps apart
+    batch_size: PositiveInt = 8
 
     def fit(self, specimens: Specimens, context: Context) -> None:
         import torch

@@ -1,10 +1,10 @@
 """`keyout elatine measure`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ import typer
 from PIL import Image
 
 from keyout import (
+    Cluster,
     Context,
     ImageFolder,
     Json,
@@ -19,12 +20,13 @@ from keyout import (
     Schema,
     Specimens,
     check_table_path,
+    long_job,
+    plain,
     show_json,
     show_note,
     show_table,
-    track,
     write_atomically,
-    write_table,
+    write_rows,
 )
 
 from .loaders import with_labels
@@ -32,6 +34,9 @@ from .measure import MICROMETRE, PIXEL, SIX, SIZES, Measure
 from .outlines import Rembg, Threshold, U2net
 
 LABELS = Schema(target="taxon", group="population")
+FAILED = "could not be read"
+
+Row = dict[str, Any]
 
 
 class Method(StrEnum):
@@ -46,33 +51,57 @@ def measure(
     masks: Annotated[Path | None, typer.Option(metavar="DIR", help="Write masks here, and overlays within.")] = None,
     scale: Annotated[float | None, typer.Option(metavar="UM_PER_PIXEL", help="Instead of the files' own.")] = None,
     method: Annotated[Method, typer.Option(help="threshold needs no weights; rembg is the paper's.")] = Method.U2NET,
-    weights: Annotated[str | None, typer.Option(metavar="DIR", help="A folder with the U2-Net weights.")] = None,
+    weights: Annotated[Path | None, typer.Option(metavar="DIR", help="A folder with the U2-Net weights.")] = None,
+    cluster: Cluster = None,
     json: Json = False,
 ) -> None:
     """Measure area, perimeter, length, width, angle of curvature and pits."""
     if scale is not None and not 0 < scale < np.inf:
         raise KeyoutError("--scale is the number of µm in one pixel, and must be above 0.")
-    specimens = _read(images, masks)
     if output:
         check_table_path(output)
         if output.stem.lower() == "labels" and output.exists():
             raise KeyoutError(f"{output} holds your labels. Give the measurements another name.")
-    names = _mask_paths(list(specimens["image"]), masks) if masks else []
-    finder = {"u2net": U2net(weights=weights), "rembg": Rembg(weights=weights), "threshold": Threshold()}[method]
-    table = _measured(finder.encode(specimens, Context()), scale)
+    specimens = _read(images, masks)
     if masks:
-        for outline, name in track(list(zip(table["outline"], names, strict=True)), "Drawing"):
-            if outline:
-                _save(Image.fromarray(outline.mask()).convert("L"), masks / f"{name}.png")
-                _save(Image.fromarray(outline.overlay(measured=True)), masks / "overlays" / f"{name}.jpg")
-    table = table.drop(columns="outline")
-    if output:
-        write_table(table if "json" in output.suffix else table.assign(flags=table["flags"].map("; ".join)), output)
-    if json:
-        show_json(table)
-    elif not output:
-        show_table(table)
-    _report(table, output)
+        specimens = specimens.add({"stem": _mask_names(list(specimens["image"]), masks)})
+    folders = {"masks": masks, "weights": weights}
+    arguments = {name: folder and str(folder.absolute()) for name, folder in folders.items()}
+    notes: Counter[str] = Counter()
+    with long_job(_work, arguments | {"method": method.value, "scale": scale}, specimens, output, cluster) as job:
+        rows: Iterable[Row] = _noting(job, notes)
+        rows = list(rows) if json or not output else rows
+        if output:
+            flat = (row | {"flags": "; ".join(row["flags"])} for row in rows)
+            write_rows(rows if "json" in output.suffix.lower() else flat, output, live=True)
+    if json or not output:
+        (show_json if json else show_table)(rows)
+    for note, count in notes.most_common():
+        show_note(f"{count} of {len(specimens)} images: {note}")
+    if notes[FAILED]:
+        raise typer.Exit(1)
+
+
+def _work(batch: Specimens, method: str, weights: str | None, masks: str | None, scale: float | None) -> list[Row]:
+    finder = {"u2net": U2net(weights=weights), "rembg": Rembg(weights=weights), "threshold": Threshold()}[method]
+    table = _measured(finder.encode(batch, Context()), scale)
+    for row, outline in enumerate(table["outline"]):
+        if masks and outline:
+            stem = batch["stem"][row]
+            _save(Image.fromarray(outline.mask()).convert("L"), Path(masks, f"{stem}.png"))
+            _save(Image.fromarray(outline.overlay(measured=True)), Path(masks, "overlays", f"{stem}.jpg"))
+    return list(plain(table.drop(columns="outline")))
+
+
+def _noting(rows: Iterable[Row], notes: Counter[str]) -> Iterator[Row]:
+    for row in rows:
+        if row["error"]:
+            show_note(row["error"], "red")
+            notes[FAILED] += 1
+        elif row["unit"]:
+            notes["measured in µm" if row["unit"] == MICROMETRE else "measured in pixels; add --scale for µm"] += 1
+        notes.update(row["flags"])
+        yield row
 
 
 def _read(images: list[str], masks: Path | None) -> Specimens:
@@ -94,7 +123,7 @@ def _read(images: list[str], masks: Path | None) -> Specimens:
     return specimens.take(np.array(fresh))
 
 
-def _mask_paths(images: Sequence[Path], masks: Path) -> list[str]:
+def _mask_names(images: Sequence[Path], masks: Path) -> list[str]:
     """Each image's stem, with its folder or its place in the list added where two share one."""
     for image in images:
         if image.resolve().parent in (masks.resolve(), masks.resolve() / "overlays"):
@@ -134,15 +163,3 @@ def _measured(specimens: Specimens, scale: float | None) -> pd.DataFrame:
 def _save(image: Image.Image, path: Path) -> None:
     with write_atomically(path) as scratch:
         image.save(scratch)
-
-
-def _report(table: pd.DataFrame, output: Path | None) -> None:
-    show_note(f"Measured {table['area'].count()} of {len(table)} images" + (f": {output}" if output else "."), "")
-    if pixels := (table["unit"] == PIXEL).sum():
-        show_note(f"{pixels} state no scale, so their sizes are in pixels. Add --scale for µm.")
-    for flag, count in Counter(flag for flags in table["flags"] for flag in flags).most_common():
-        show_note(f"{count} flagged: {flag}")
-    for error in table["error"].dropna():
-        show_note(error, "red")
-    if table["error"].notna().any():
-        raise typer.Exit(1)

@@ -16,6 +16,7 @@ from keyout import (
     TableLoader,
     cache_folder,
     find_column,
+    find_images,
     read_table,
     write_atomically,
 )
@@ -47,7 +48,8 @@ class Seeds(Loader):
 
     def read(self, inputs: Sequence[str], schema: Schema, context: Context) -> Specimens:
         first = Path(inputs[0])
-        if first.suffix.lower() in TABLES or ("=" in inputs[0] and not first.exists()):
+        listed = first.suffix.lower() == ".txt" and find_images(first) != [first]
+        if (first.suffix.lower() in TABLES and not listed) or ("=" in inputs[0] and not first.exists()):
             schema = schema.model_copy(update={"characters": characters() | schema.characters})
             return TableLoader().read(inputs, _with(schema, images=False), context)
         specimens = ImageFolder().read(inputs, _with(schema, images=True), context)

@@ -24,8 +24,14 @@ class Outline:
     """Where the object lies in one image. Without a contour, the whole field of view stands for it."""
 
     path: Path
-    key: str  # stands for the image's content and the method
+    method: str = ""
     contour: Array | None = None
+
+    @property
+    def key(self) -> str:
+        """Stands for the image's content and the method, in the cache."""
+        digest = batch.digest(self.path)
+        return batch.key(self.method, digest) if self.method else digest
 
     def load(self, photo: Photo | None = None) -> tuple[Pixels, Mask]:
         """The image without its data bar, which is all that is ever measured or classified, and the mask."""
@@ -75,7 +81,7 @@ def outlines(specimens: Specimens, wanted_by: str) -> list[Outline]:
         return list(specimens["outline"])
     if (paths := image_paths(specimens)) is None:
         raise KeyoutError(f"'{wanted_by}' needs images. For a table, choose another recipe with --recipe.")
-    return [Outline(path, batch.digest(path)) for path in paths]
+    return [Outline(path) for path in paths]
 
 
 class Segmenter(Encoder):
@@ -93,10 +99,9 @@ class Segmenter(Encoder):
     def encode(self, specimens: Specimens, context: Context) -> Specimens:
         if (paths := image_paths(specimens)) is None:
             return specimens
-        results, errors = batch.each(paths, self._key, self._find, "Finding objects")
-        found = [
-            one and Outline(path, self._key(path), one["contour"]) for path, one in zip(paths, results, strict=True)
-        ]
+        method = type(self).__name__
+        results, errors = batch.each(paths, lambda path: Outline(path, method).key, self._find, "Finding objects")
+        found = [one and Outline(path, method, one["contour"]) for path, one in zip(paths, results, strict=True)]
         flags = [tuple(one["flags"].tolist()) if one else () for one in results]
         reasons = [("no object was found in the image" if segmentation.NO_OBJECT in new else None) for new in flags]
         flags = [old + new for old, new in zip(specimens["flags"], flags, strict=True)]
@@ -106,9 +111,6 @@ class Segmenter(Encoder):
     def picture(self, specimen: Specimens) -> Array | None:
         outline = specimen["outline"][0] if "outline" in specimen.table else None
         return outline.overlay() if outline else None
-
-    def _key(self, path: Path) -> str:
-        return batch.key(type(self).__name__, batch.digest(path))
 
     def _find(self, path: Path) -> batch.Result:
         pixels = batch.photo(path).pixels
