@@ -14,6 +14,8 @@ from .tree import ENDINGS, branch, follow, poisonous_rows, walk
 
 # Some codings of a death cap are only two characters away from an edible record.
 MAX_DIFFERENCES: Final = 1
+# A destroying angel or a fly agaric can be one of these away from an edible record, so they must match exactly.
+DECISIVE: Final = ("bruises", "veil_type", "ring_number", "ring_type", "spore_print_color")
 CAUTION = "only a match to edible records of a 1987 data set: never eat a mushroom because of it"
 
 
@@ -49,14 +51,18 @@ class FailSafe(Model):
         poisonous = (np.array(opinions) == POISONOUS).any(axis=0) | self._warnings(specimens).any(axis=1)
         missing = specimens.table[list(CHARACTERS)].isna().to_numpy()
         codes, open_rows = self._codes(specimens), ~poisonous & ~missing.any(axis=1)
-        differences = np.full(len(specimens), len(CHARACTERS))
+        differences, weighted = np.full((2, len(specimens)), len(CHARACTERS))
         differences[open_rows] = self._differences(codes[open_rows])
+        weighted[open_rows] = self._differences(codes[open_rows], DECISIVE)
         doubts = {
             "too little to go on: all 22 characters are needed to compare it with the records": missing.any(axis=1),
             "unsafe to say: it differs from every edible record in more than one character": (
                 differences > MAX_DIFFERENCES
             ),
             "unsafe to say: it has a state that no record shows": (codes < 0).any(axis=1),
+            "unsafe to say: its bruising, veil, ring or spore print differs from the nearest edible records": (
+                weighted > MAX_DIFFERENCES
+            ),
             "unsafe to say: the key gives no answer": (np.array(opinions) != EDIBLE).any(axis=0),
         }
         reasons = np.select([poisonous, *doubts.values()], np.array([None, *doubts], dtype=object), np.array(None))
@@ -110,10 +116,13 @@ class FailSafe(Model):
         columns = [pd.Index(known[name], dtype=object).get_indexer(specimens[name]) for name in CHARACTERS]
         return np.column_stack(columns).astype(np.int8)
 
-    def _differences(self, codes: Array) -> Array:
+    def _differences(self, codes: Array, doubled: tuple[str, ...] = ()) -> Array:
         """In how many characters each row differs from the nearest edible record. A -1 matches nothing."""
+        weights = np.array([1 + (name in doubled) for name in CHARACTERS], dtype="f4")
         sizes = [len(self.state["edible_states"][name]) for name in CHARACTERS]
         columns, states = np.repeat(np.arange(len(sizes)), sizes), np.concatenate([np.arange(size) for size in sizes])
         rows, records = ((part[:, columns] == states).astype("f4") for part in (codes, self.state["edible_records"]))
-        shared = [(chunk @ records.T).max(axis=1) for chunk in np.array_split(rows, len(rows) // 1024 + 1)]
-        return len(CHARACTERS) - np.concatenate(shared).astype(int)
+        shared = [
+            (chunk * weights[columns] @ records.T).max(axis=1) for chunk in np.array_split(rows, len(rows) // 1024 + 1)
+        ]
+        return (weights.sum() - np.concatenate(shared)).astype(int)
