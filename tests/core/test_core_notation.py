@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from keyout import Character, KeyoutError, clean_names, parse_dates, parse_numbers
 from keyout.reading.columns import Unreadable
-from keyout.reading.numbers import altitude, coordinate, measurement, pair
+from keyout.reading.coordinates import coordinate
+from keyout.reading.numbers import altitude, measurement, pair
 from keyout.reading.states import state_reader
 
 ORNAMENTATION = Character(kind="states", states=["O1", "O2", "O3", "O4"], ordered=True)
@@ -37,6 +38,10 @@ OPEN = Character(kind="states")
         ("9.2-10.8, av. 10.3", 10.3),
         ("9.2-10.8 (mean 10.3)", 10.3),
         ("ca. 10", 10.0),
+        ("L = 60-80, l = 1-3", 70.0),
+        ("60-80(100)", 70.0),
+        ("9-(10.3)-11", 10.3),
+        ("absent", 0.0),
         ("1.250", 1.25),
         ("1,234.5", 1234.5),
         ("1.234,5", 1234.5),
@@ -66,6 +71,8 @@ def test_missing_measurements(text):
         ("10 g", "µm"),
         ("10 x 5", "more than one"),
         ("(1.5)", "brackets"),
+        ("none", "zero or not recorded"),
+        ("9-11, av. 13", "far from its range"),
         ("<5", "not a number"),
         ("inf", "not a number"),
         ("1e999", "too large"),
@@ -83,6 +90,14 @@ def test_unreadable_measurements(text, cause):
         ("(8.4) 9.2 - 10.8 (11.9) × 5.0 - 6.2 µm ; Me = 10.1 × 5.5", (10.1, 5.5)),
         ("(8.4) 9.2 - 10.8 × 5.0 - 6.2 µm ; Q = 1.6 - 1.9 ; N = 30 ; Me = 10.1 × 5.5 µm ; Qe = 1.8", (10.1, 5.5)),
         ("10,1 x 5,5 (9,2-10,8 x 5,0-6,2)", (10.1, 5.5)),
+        ("[60/3/2] 9-11 x 5-6 (n=30)", (10.0, 5.5)),
+        ("(8)-9-11-(12) x (4.5)-5-6-(7)", (10.0, 5.5)),
+        ("9-11 (av. 10.3) x 5-6 (av. 5.4)", (10.3, 5.4)),
+        ("9-11 (10.3) x 5-6 (5.4)", (10.3, 5.4)),
+        ("9-11 (12) x 5-6 (7)", (10.0, 5.5)),
+        ("9-11 x 5-6 µm, Lm = 10.3, Wm = 5.4", (10.3, 5.4)),
+        ("10·1 by 5·9", (10.1, 5.9)),
+        ("8.5 [9.8 ; 10.4] 11.7 x 4.5 [5.2 ; 5.6] 6 µm", (10.1, 5.4)),
         ("9-11X5-6um, Q=1.8", (10.0, 5.5)),
         ("0.01 x 0.005 mm", (10.0, 5.0)),
     ],
@@ -133,6 +148,11 @@ def test_unreadable_latitudes(text):
         (ORNAMENTATION, "O2(O3)", "O2;(O3)"),
         (ORNAMENTATION, "(O1-)O2", "(O1);O2"),
         (ORNAMENTATION, "O1-O3", "O1;O2;O3"),
+        (ORNAMENTATION, "O1(-O3)", "O1;(O2);(O3)"),
+        (ORNAMENTATION, "O1,2", "O1;O2"),
+        (ORNAMENTATION, "2-3", "O2;O3"),
+        (OPEN, "1/3", "1/3"),
+        (OPEN, "red/brown", "brown;red"),
         (ORNAMENTATION, "NA", None),
         (SHAPE, "Gently Clavate", "gently clavate"),
         (SHAPE, "lageniform", "ventricose"),
@@ -165,6 +185,13 @@ def test_spellings_of_one_taxon_are_merged_and_reported():
     merged, notes = clean_names(pd.Series(["Hebeloma  Mesophaeum ", "Hebeloma mesophaeum (Pers.) Quél."]))
     assert set(merged) == {"Hebeloma mesophaeum"}
     assert "Merged as one taxon" in notes[0]
+
+
+def test_abbreviated_genera_hybrid_formulas_and_slips():
+    assert set(names("C. flava", "Carex flava")) == {"Carex flava"}
+    assert len(set(names("Carex demissa Hornem. × hostiana DC.", "Carex demissa x C. hostiana"))) == 1
+    assert names("Carex hostiana or flava", "Carex hostiana/flava", "Carex flava")[:2] == [None, None]
+    assert "slip for 'Carex demissa'" in clean_names(pd.Series(["Carex demisa", *["Carex demissa"] * 5]))[1][0]
 
 
 def test_distinct_taxa_stay_distinct():

@@ -101,6 +101,28 @@ def test_altitudes_in_two_units_become_one_character():
     assert specimens["altitude"] == pytest.approx([100, 304.8])
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Latitude (S)": "33.5", "Longitude (°W)": "70.6", "Altitude [ft a.s.l.]": "1000"},
+        {"lat": "33.5", "N/S": "S", "lon": "70.6", "E/W": "W", "altitude": "1000", "altitude unit": "ft"},
+        {"Latitude (degrees north)": "-33.5", "Longitude (E)": "-70.6", "elev m.": "304.8"},
+    ],
+)
+def test_hemispheres_and_units_beside_the_number(columns):
+    schema = Schema(characters={kind: Character(kind=kind) for kind in ("latitude", "longitude", "altitude")})
+    specimens, _ = read_specimens(pd.DataFrame([columns], dtype=object), schema)
+    assert specimens.read_as(0) == {"latitude": -33.5, "longitude": -70.6, "altitude": 304.8}
+
+
+def test_a_code_for_missing_is_not_a_measurement():
+    table = pd.DataFrame({"length": ["999", "-9", *map(str, range(3, 15))]}, dtype=object)
+    specimens, problems = read_specimens(table, SCHEMA)
+    assert [problem.row for problem in problems] == [0, 1]
+    assert specimens.table["length"].max() == 14
+    assert not read_specimens(pd.DataFrame({"length": [*map(str, range(85, 100))]}, dtype=object), SCHEMA)[1]
+
+
 def test_unreadable_cells_are_reported_together_or_treated_as_missing(study, table, tmp_path):
     spoilt = table.astype({"length": object})
     spoilt.loc[[0, 5], "length"] = ["8-Oct", "long"]

@@ -80,6 +80,7 @@ class Metric:
     needs: tuple[str, ...] = ("probabilities",)
     per_fold: bool = False  # for what depends on the fitted recipe; otherwise the folds are pooled first
     share: bool = True  # a score between 0 and 1, shown as a percentage
+    least: float = -np.inf  # the lowest that another score can be
     brief: bool = True  # short enough to print in a terminal without being asked
 
 
@@ -110,7 +111,7 @@ def score(name: str, metric: Metric, rounds: list[list[Outcome]], pooled: list[O
     scores = {}
     for key, mean in measured.mean().items():
         reach = _t_quantile(count[key] - 1) * error[key]
-        interval = np.clip([mean - reach, mean + reach], *((0, 1) if metric.share else (-np.inf, np.inf)))
+        interval = np.clip([mean - reach, mean + reach], *((0, 1) if metric.share else (metric.least, np.inf)))
         scores[str(key)] = {"mean": mean, "interval": interval.tolist() if np.isfinite(reach) else None}
         if len(outcomes) > 1:
             scores[str(key)]["values"] = measured[key].tolist()

@@ -24,7 +24,7 @@ from .weighing import weigh_characters
 BANDS = np.array([0.15, 0.4, 0.65])  # of the share of characters missing; each band has its own shortlist and novelty
 ENOUGH = 100  # held-out specimens for a band to stand alone
 HELD_OUT = 4000  # more than this would not change the weights
-ALWAYS_LISTED, HOPELESS = 0.2, 0.05  # probabilities
+ALWAYS_LISTED, HOPELESS = 0.2, 0.1  # probabilities
 TOO_NOVEL = 0.995
 UNLIKE = "too novel: it is unlike every known taxon"
 CELLS_AT_ONCE = 8_000_000

@@ -110,7 +110,7 @@ METRICS = {
     **{f"top{n}": Metric(partial(top, n=n), f"Top-{n}") for n in (1, 3, 5)},
     "mrr": Metric(lambda outcome: (1 / outcome.place).mean(), "Mean reciprocal rank"),
     "macro_f1": Metric(lambda outcome: _tally(outcome)["f1"].mean(), "Macro-F1"),
-    "log_loss": Metric(lambda outcome: -np.log(outcome.chance.clip(1e-15)).mean(), "Log loss", share=False),
+    "log_loss": Metric(lambda outcome: -np.log(outcome.chance.clip(1e-15)).mean(), "Log loss", share=False, least=0),
     "calibration_error": Metric(calibration_error, "Calibration error"),
     "auc": Metric(lambda outcome: _aucs(outcome).mean(), "AUC, one against the rest"),
     "ranks": Metric(ranks, "Top-1 by rank", needs=("ranks",)),

@@ -61,6 +61,8 @@ class TableLoader(Loader):
     def read_rows(self, table: pd.DataFrame, source: object, schema: Schema, context: Context) -> Specimens:
         """Specimens to identify, from cells of text. A row with an unreadable cell gets an `error`."""
         specimens, problems = self._specimens(table, source, schema)
+        for remark in _near_misses(table, schema):
+            specimens = specimens.flag([remark] * len(specimens))
         by_row = defaultdict(list)
         for row, column, text in problems:
             by_row[row].append(f"row {row}, column '{column}': {text}")
@@ -79,15 +81,17 @@ class TableLoader(Loader):
         if table.empty:
             raise KeyoutError(f"{source} has a header but no specimens.")
         specimens, problems = read_specimens(table, schema)
-        specimens.notes += _near_misses(table, used, schema)
+        specimens.notes += _near_misses(table, schema)
         return specimens, problems
 
 
-def _near_misses(table: pd.DataFrame, used: set[str], schema: Schema) -> list[str]:
+def _near_misses(table: pd.DataFrame, schema: Schema) -> list[str]:
     """A mistyped header would silently cost a character."""
     from difflib import get_close_matches
 
-    absent = [name for name in schema.names(*WRITTEN) if not columns_for(name, schema, table)]
+    sources = {name: columns_for(name, schema, table) for name in [*schema.names(*WRITTEN), *schema.pairs]}
+    used = {column for columns in sources.values() for column in columns} | set(headers(schema))
+    absent = [name for name, columns in sources.items() if not columns]
     matches = {column: get_close_matches(column.lower(), absent, 1, 0.75) for column in table if column not in used}
     return [f"The column '{column}' was not used. Is it '{near[0]}'?" for column, near in matches.items() if near]
 

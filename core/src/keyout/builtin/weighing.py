@@ -35,6 +35,7 @@ def weigh_characters(
     for one, weight in zip(comparisons, odds[0] - odds[1:], strict=False):
         favoured = answers.taxa[first if weight >= 0 else second]
         odds_text = f"{np.exp(abs(weight)):.1f}" if abs(weight) < np.log(10) else f"{np.exp(abs(weight)):,.0f}"
+        odds_text = odds_text if abs(weight) < np.log(1000) else "over 1,000"
         text = f"{one['text']} " + (
             f"favours {favoured}, {odds_text} to 1." if abs(weight) > SLIGHT else "says little."
         )

@@ -22,19 +22,29 @@ def ask(identifier: Identifier) -> dict[str, str]:
             return given
         character = schema.characters[name]
         hint = ", ".join(character.states) or character.unit
-        answer = typer.prompt(schema.label(name) + (f" ({hint})" if hint else ""), default="", show_default=False)
+        hint = "; ".join(filter(None, [character.help, hint]))
+        try:
+            answer = typer.prompt(schema.label(name) + (f" ({hint})" if hint else ""), default="", show_default=False)
+        except typer.Abort:
+            return given
         if answer.strip().lower() == "done":
             return given
         if not answer.strip():
             passed.add(name)
             continue
         try:
-            record = identify(identifier, given | {name: answer})[0]
+            tried = identify(identifier, given | {name: answer})[0]
         except KeyoutError as error:
             show_note(str(error), "red")
             continue
-        given[name] = answer
+        if (tried["reason"] or "").startswith(f"too novel: {name} ") and not typer.confirm(
+            f"{tried['reason']}. Keep it?"
+        ):
+            continue
+        given[name], record = answer, tried
         if record["verdict"] and record["candidates"][0]["probability"] >= CLEAR:
             return given
-        if leaders := [f"{one['taxon']} {percent(one['probability'])}" for one in record["candidates"][:3]]:
+        if leaders := [
+            f"{one['taxon']} {percent(one['probability'], exact=False)}" for one in record["candidates"][:3]
+        ]:
             show(f"  so far: {', '.join(leaders)}", "dim")

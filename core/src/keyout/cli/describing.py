@@ -40,6 +40,8 @@ def info(name: Annotated[str, typer.Argument(metavar="IDENTIFIER|STUDY")], as_js
     _show_characters(about)
     if identifier := about if about["kind"] == "identifier" else about["identifier"]:
         show_identifier(identifier)
+        if unused := [name for name in about["characters"] if name not in identifier["characters"]]:
+            show(f"It does not take: {', '.join(unused)}")
     for heading in ("notice", "citation", "licence"):
         if about[heading]:
             show(f"\n{heading.capitalize()}: {about[heading].strip()}")
@@ -75,8 +77,9 @@ def _show_characters(about: dict[str, Any]) -> None:
 
 def show_identifier(about: dict[str, Any]) -> None:
     data, scores = about["data"], dict(about["scores"])
+    taxa = f"{len(about['taxa'])} taxa, " if set(about["taxa"]) - {"yes", "no"} else ""
     show(
-        f"\nIdentifier of the study {about['study']}, recipe {about['recipe']}: {len(about['taxa'])} taxa, "
+        f"\nIdentifier of the study {about['study']}, recipe {about['recipe']}: {taxa}"
         f"learned from {data['specimens']} {'simulated ' * about['simulated']}specimens in {data['name']}."
     )
     if method := scores.pop("method", None):

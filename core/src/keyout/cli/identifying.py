@@ -105,7 +105,7 @@ def _row(record: Record, wording: dict[str, str]) -> list[str]:
     return [
         record["id"],
         "failed" if record["error"] else wording.get(verdict, verdict) or "unknown",
-        percent(chance[verdict]) if verdict in chance and not wording else "",
+        percent(chance[verdict], exact=False) if verdict in chance and not wording else "",
         ", ".join(wording.get(taxon, taxon) for taxon in record["shortlist"] or []),
         "; ".join(filter(None, [record["error"], record["reason"], *record["flags"]])),
     ]
@@ -126,13 +126,14 @@ def show_determination(record: Record, identifier: "Identifier") -> None:
     if record["candidates"] and not wording:
         show()
         show_rows(
-            ["candidate", "probability"], ([one["taxon"], percent(one["probability"])] for one in record["candidates"])
+            ["candidate", "probability"],
+            ([one["taxon"], percent(one["probability"], exact=False)] for one in record["candidates"]),
         )
         show()
         if shortlist:
             show(f"Shortlist: {shortlist}")
     for rank, (best, *_) in (record["ranks"] or {}).items():
-        show(f"{rank.capitalize()}: {best['taxon']} ({percent(best['probability'])})")
+        show(f"{rank.capitalize()}: {best['taxon']} ({percent(best['probability'], exact=False)})")
     if record["novelty"] is not None:
         show(f"Novelty: {record['novelty']:.0%} of known specimens look more typical")
     if record["why"]:

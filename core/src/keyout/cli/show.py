@@ -54,5 +54,12 @@ def _cell(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def percent(share: float) -> str:
-    return f"{share:.1%}" if 0.001 <= share <= 0.999 or share in (0, 1) else "<0.1%" if share < 0.5 else ">99.9%"
+def percent(share: float, exact: bool = True) -> str:
+    """A probability is not `exact`: no model is ever wholly sure."""
+    return (
+        f"{share:.1%}"
+        if 0.001 <= share <= 0.999 or (exact and share in (0, 1))
+        else "<0.1%"
+        if share < 0.5
+        else ">99.9%"
+    )

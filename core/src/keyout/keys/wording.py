@@ -12,14 +12,14 @@ from .growing import leaves
 RARELY = 0.2  # a state in fewer of a taxon's specimens goes in brackets
 
 
-def couplets(key: State, schema: Schema) -> list[dict[str, Any]]:
+def couplets(key: State, specimens: Specimens) -> list[dict[str, Any]]:
     """Numbered couplets, each with the one that it came `from` and two leads that have a `goto` or a `taxon`."""
     numbered: list[dict[str, Any]] = []
 
     def number(node: State, source: int | None) -> int:
         couplet: dict[str, Any] = {"number": len(numbered) + 1, "from": source, "leads": []}
         numbered.append(couplet)
-        leads = zip(_leads(node, schema), (node["yes"], node["no"]), strict=True)
+        leads = zip(_leads(node, specimens), (node["yes"], node["no"]), strict=True)
         # The shorter branch comes first, so that the reader seldom jumps far.
         for text, then in sorted(leads, key=lambda lead: len(leaves(lead[1]))):
             ending = then.get("text", then.get("taxon"))
@@ -32,14 +32,15 @@ def couplets(key: State, schema: Schema) -> list[dict[str, Any]]:
     return numbered
 
 
-def _leads(couplet: State, schema: Schema) -> tuple[str, str]:
+def _leads(couplet: State, specimens: Specimens) -> tuple[str, str]:
+    schema = specimens.schema
     label = _label(schema, couplet["character"])
     label = label[0].upper() + label[1:]
     if "below" in couplet:
         value = f"{couplet['below']:.12g} {schema.characters[couplet['character']].unit}".strip()
         return f"{label} less than {value}", f"{label} {value} or more"
     *others, last = couplet["states"]
-    several = not schema.characters[couplet["character"]].single
+    several = any(";" in cell for cell in specimens.table[couplet["character"]].dropna().unique())
     states = f"{', '.join(others)} or {last}" if others else last
     return f"{label} {states}{', at least in part' * several}", f"{label} not {states}"
 

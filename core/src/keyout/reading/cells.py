@@ -12,9 +12,10 @@ from ..errors import KeyoutError, unknown
 from ..schema import NUMERIC, RESERVED, WRITTEN, Character, Schema
 from ..specimens import Specimens
 from .columns import BLANKS, Problem, read_column
+from .coordinates import coordinate
 from .dates import NO_DATE, read_dates
 from .names import clean_names
-from .numbers import altitude, coordinate, decimal_mark, measurement, pair, unit_factor
+from .numbers import altitude, decimal_mark, measurement, pair, unit_factor
 from .states import state_reader
 from .tables import find_column, simplify
 
@@ -26,7 +27,9 @@ ALIASES = {
     "date": ["date", "eventDate"],
 }
 ID_COLUMNS = ["id", "catalogNumber", "occurrenceID"]
-_UNIT_IN_HEADER = re.compile(r"(.*?)(?:\s*[(\[]\s*(?:in )?([^()\[\]]+)[)\]]|[\s_.]+([^\s_.]+))")
+_UNIT_IN_HEADER = re.compile(r"(.*?)(?:\s*[(\[]\s*(?:in )?([^()\[\]]+)[)\]]|[\s_.]+([^\s_.]+)\.?)")
+_SIDES = {"latitude": "ns", "longitude": "ew"}
+MISSING_CODES = [-9999, -999, -99, -9, -1, 99, 999, 9999]
 
 
 def headers(schema: Schema) -> list[str]:
@@ -46,17 +49,20 @@ def unit_of(name: str, schema: Schema) -> str:
 
 
 def columns_for(name: str, schema: Schema, table: pd.DataFrame) -> dict[str, str]:
-    """The columns that hold a character, best first, each with the unit that its header names if that differs."""
+    """The columns that hold a character, best first, each with any other unit, or hemisphere, that its header names."""
     names, unit, found = [simplify(name) for name in _names(name, schema) if name], unit_of(name, schema), []
+    sides = _SIDES.get(schema.characters[name].kind, "") if name in schema.characters else ""
     for column in table.columns:
         parts = _UNIT_IN_HEADER.fullmatch(re.sub(r"(?<=[a-z])(?:In)?([A-Z][a-z]+)$", r" \1", column))
         written_in = (parts[2] or parts[3]) if parts else ""
         factor = unit_factor(written_in, unit) if unit and written_in else None
+        side = re.sub(r"^deg(rees?)?|(?<=^[nsew])(orth|outh|ast|est)$", "", simplify(written_in))
+        side = side if side in [*sides] else ""
         stem = simplify(column)
-        if stem not in names and parts and (factor or (parts[2] and not unit)):
+        if stem not in names and parts and (factor or side or (parts[2] and not unit)):
             stem = simplify(parts[1])
         if stem in names and (column == name or column not in schema.characters):
-            found.append((names.index(stem), column, written_in if factor not in (None, 1) else ""))
+            found.append((names.index(stem), column, written_in if factor not in (None, 1) else side))
     return {column: written_in for _, column, written_in in sorted(found)}
 
 
@@ -74,7 +80,7 @@ def read_specimens(table: pd.DataFrame, schema: Schema) -> tuple[Specimens, list
     for name, columns in sources.items():
         for column, written_in in columns.items():
             mark = marks.get(column) or (min(agreed, key=str) if len(agreed) == 1 else None)
-            values, found = _read(table[column], name, schema, mark, written_in)
+            values, found = _read(_completed(table, column, name, schema), name, schema, mark, written_in)
             problems += found
             if name in typed and schema.characters[name].kind == "states":
                 clash = pd.notna(typed[name]) & pd.notna(values) & (typed[name] != values)
@@ -96,6 +102,31 @@ def read_specimens(table: pd.DataFrame, schema: Schema) -> tuple[Specimens, list
         {name: pd.Series(values, dtype=values.dtype) for name, values in (others | typed | roles).items()}
     )
     return Specimens(frame.reindex(range(len(table))), schema, notes=notes), problems
+
+
+def _completed(table: pd.DataFrame, column: str, name: str, schema: Schema) -> pd.Series:
+    """The cells, with any unit or hemisphere that has a column of its own."""
+    cells, kind = table[column], schema.characters[name].kind if name in schema.characters else "measurement"
+    endings = ["ref", "hemisphere", "dir", "direction", _SIDES[kind]] if kind in _SIDES else ["unit", "units"]
+    names = [f"{stem} {ending}" for stem in [column, *ALIASES.get(kind, [])] for ending in endings]
+    beside = find_column(table, *names, *([_SIDES[kind]] if kind in _SIDES else [])) if kind in NUMERIC else None
+    return cells.mask(cells.str.contains(r"[\d°'\"]$"), cells + " " + table[beside]) if beside else cells
+
+
+def _without_codes(cells: pd.Series, values: Array, problems: list[Problem]) -> tuple[Array, list[Problem]]:
+    """A value such as 999 or -9, far from all others, was typed for "not recorded"."""
+    coded = np.isin(values, MISSING_CODES)
+    if len(others := values[~coded & np.isfinite(values)]) >= 10:
+        low, high = others.min(), others.max()
+        coded &= (
+            (values > high + 3 * max(high - low, abs(high)))
+            | ((values < 0) & (low > 0))
+            | (values < low - 3 * (high - low))
+        )
+        for row, cell in cells[coded].items():
+            problems.append(Problem(row, str(cells.name), f"'{cell}' looks like a code for missing; leave it blank"))
+        values[coded] = np.nan
+    return values, problems
 
 
 def _empty(character: Character, rows: int) -> Array:
@@ -120,8 +151,10 @@ def _read(
         case "date":
             return read_dates(cells)
         case "latitude" | "longitude":
-            return read_column(cells, partial(coordinate, kind=character.kind))
-    return read_column(cells, partial(altitude if character.kind == "altitude" else measurement, **notation))
+            return read_column(cells, partial(coordinate, kind=character.kind, hemisphere=written_in))
+        case "measurement":
+            return _without_codes(cells, *read_column(cells, partial(measurement, **notation)))
+    return read_column(cells, partial(altitude, **notation))
 
 
 def _roles(table: pd.DataFrame, schema: Schema) -> tuple[dict[str, Array], list[str]]:

@@ -1,9 +1,10 @@
-"""Measurements, altitudes and coordinates in the notations of the literature."""
+"""Measurements and altitudes in the notations of the literature."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import pandas as pd
 
@@ -12,15 +13,15 @@ from .columns import BLANKS, Unreadable, read_column, refuse
 METRES = {"nm": 1e-9, "μm": 1e-6, "um": 1e-6, "μ": 1e-6, "micron": 1e-6, "microns": 1e-6, "mm": 1e-3, "cm": 1e-2}
 METRES |= {"dm": 0.1, "m": 1.0, "metres": 1.0, "meters": 1.0, "km": 1e3, "in": 0.0254, "ft": 0.3048, "feet": 0.3048}
 GRAMS = {"mg": 1e-3, "g": 1.0, "kg": 1e3}
-NO_VALUE = BLANKS | {"na", "none", "-999", "-9999", "-999.0", "-9999.0", "-999,0", "-9999,0"}
+NO_VALUE = BLANKS | {"na", "-999", "-9999", "-999.0", "-9999.0", "-999,0", "-9999,0"}
 
-_PLAIN = re.compile(r"-?\d+(?:\.(?:\d{1,2}|\d{4,}))?")
+PLAIN = re.compile(r"-?\d+(?:\.(?:\d{1,2}|\d{4,}))?")
 _NUMBER = r"[-+]?(?:\d[\d.,]*\d|\d|[.,]\d+)(?:e[-+]?\d+)?"
 _UNIT = r"[^\d\s\-±(),.;][^\s\-±(),;]*"
 _SPAN = re.compile(rf"({_NUMBER})\s*({_UNIT})?" + rf"(?:\s*-\s*({_NUMBER})\s*({_UNIT})?)?" * 2)
 _MEAN = re.compile(r"(?:\b(?:me|xm|mean|average|avg?|ave)\b\.?|x̄|ø)\s*[=:]?\s*(\d.*)")
-_ASIDE = re.compile(r"[;,]?\s*\b(?:q|qm|qe|qav|n|v|ve)\s*=.*")
-_ROUGHLY = re.compile(r"^(?:ca?\b\.?|ca?(?=\d)|circa|about|approx\.?|[~±≈])\s*|\s*(?:a\.?s\.?l\.?|\?)$")
+_ASIDE = re.compile(r"[;,]?\s*\b(?:q|qm|qe|qav|l|n|v|ve)\s*=.*")
+ROUGHLY = re.compile(r"^(?:ca?\b\.?|ca?(?=\d)|circa|about|approx\.?|[~±≈])\s*|\s*(?:a\.?s\.?l\.?|\?)$")
 _DATE = re.compile(
     r"\d+([-/.])\d+\1\d{4}|\d{4}-\d\d-\d\d|\d+/\d+/\d+|\b(?:jan|feb|m[aä]r|apr|ma[yi]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])"
 )
@@ -29,6 +30,7 @@ _DATE = re.compile(
 def unit_factor(unit: str, wanted: str) -> float | None:
     """What turns `unit` into `wanted`, or None where they are not of one kind."""
     unit, wanted = (unicodedata.normalize("NFKC", name).casefold().strip(" .") for name in (unit, wanted))
+    unit = re.sub(r"\s*a\.?s\.?l$", "", unit)
     if unit == wanted:
         return 1.0
     return next((sizes[unit] / sizes[wanted] for sizes in (METRES, GRAMS) if unit in sizes and wanted in sizes), None)
@@ -56,7 +58,7 @@ def measurement(text: str, unit: str = "", mark: str | None = None, written_in: 
     `written_in` is the unit of a number that has none. In a `large` quantity, such as an altitude, three digits
     after a mark are thousands.
     """
-    if _PLAIN.fullmatch(text) and not written_in and text not in NO_VALUE and len(text) < 20:
+    if PLAIN.fullmatch(text) and not written_in and text not in NO_VALUE and len(text) < 20:
         return float(text)
     values = _values(text, unit, mark, written_in, large)
     if len(values) > 1:
@@ -81,18 +83,27 @@ def pair(text: str, unit: str = "", mark: str | None = None, written_in: str = "
 
 
 def _values(text: str, unit: str, mark: str | None, written_in: str, large: bool) -> list[float]:
-    text = _normal(text)
+    text = normal(text)
     if text in NO_VALUE:
         return []
+    if text == "absent" and not large:
+        return [0.0]
+    if text == "none":
+        raise Unreadable("could be zero or not recorded; write 0 or leave it blank")
+    for pattern, plainly in _REWRITES:
+        text = re.sub(pattern, plainly, text)
     if _DATE.search(text):
         raise Unreadable("looks like a date: a spreadsheet may have turned a range into one. Type the range again")
     if re.fullmatch(r"\([\d.,]+\)", text):
         raise Unreadable("could be an extreme or a negative number; write it without brackets")
     mark = mark or decimal_mark([text])
+    middles: list[float] = []
     if stated := _MEAN.search(text):
+        with suppress(Unreadable):
+            middles = _values(text[: stated.start()].rstrip(" ,;("), unit, mark, written_in, large)
         earlier = re.findall(rf"[\d)]\s*({_UNIT})\s*[;,(]?\s*$", text[: stated.start()])
         written_in, text = earlier[0] if earlier else written_in, stated[1].partition(";")[0].rstrip(")")
-    outside = re.sub(r"[(\[][^()\[\]]*\d[^()\[\]]*[)\]]", " ", _ASIDE.sub("", text))
+    outside = re.sub(r"(?:-\s*)?[(\[][^()\[\]]*\d[^()\[\]]*[)\]](?:-(?=\s*\d))?", " ", _ASIDE.sub("", text))
     text = outside if re.search(r"\d", outside) else text.strip("()[]")
     parts = [_span(part, mark, large) for part in re.split(r"(?<![a-z])x(?![a-z])|(?<=m)x|[×*]", text)]
     values = []
@@ -107,10 +118,32 @@ def _values(text: str, unit: str, mark: str | None, written_in: str, large: bool
         if converted != sorted(converted):
             raise Unreadable("is a range that runs backwards")
         values.append(float(f"{converted[1] if len(converted) == 3 else sum(converted) / len(converted):.12g}"))
+    if any(abs(value - middle) > abs(middle) / 4 for value, middle in zip(values, middles, strict=False)):
+        raise Unreadable("states a mean that is far from its range")
     return values
 
 
-def _normal(text: str) -> str:
+def _mean_within(found: re.Match[str]) -> str:
+    """A number in brackets after a range is its mean if it lies inside it, and otherwise an extreme."""
+    low, high, number = (float(found[part].replace(",", ".")) for part in (1, 2, 4))
+    return f"{found[1]}-{found[4]}-{found[2]}" if found[3] or low < number < high else found[0]
+
+
+_N = r"(\d+(?:[.,]\d+)?)"
+# Other notations, put into the plain ones.
+_REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    (r"^\[\d+(?:[/,] ?\d+)+\]\s*|\(n\s*=[^()]*\)", ""),  # how many were measured
+    (r"^l\s*=\s*", ""),  # L = 60-80, l = 1-3
+    (r"(?<=\d)·(?=\d)", "."),
+    (r"\sby\s", " x "),
+    (rf"{_N} \[{_N} ; {_N}\] {_N}", r"\2-\3"),  # Piximètre
+    (rf"{_N}\s*-\s*\({_N}\)\s*-\s*(?=\d)", r"\1-\2-"),
+    (rf"{_N}\s*-\s*{_N}\s*\((av\.?|mean)?\s*{_N}\)", _mean_within),
+    (rf"\bl(?:m|av)\s*=\s*{_N}[^=]*\bw(?:m|av)\s*=\s*{_N}", r"mean \1 x \2"),
+]
+
+
+def normal(text: str) -> str:
     text = unicodedata.normalize("NFKC", text).casefold().strip()
     text = re.sub(r"[\u2010-\u2015\u2212]|(?<=\d)\s+to\s+", "-", text)
     return re.sub(r"(?<![\d.,])\d{1,3}(?:[ '\u2019]\d{3})+(?!\d)", lambda found: re.sub(r"\D", "", found[0]), text)
@@ -118,7 +151,7 @@ def _normal(text: str) -> str:
 
 def _span(text: str, mark: str | None, large: bool) -> list[tuple[float, str | None]]:
     """The one to three numbers of a value, a range or `low-mean-high`, each with its unit if it has one."""
-    text = re.sub(r"(?<=\d)\s*(?:±|\+/?-)\s*[\d.,]+", "", _ROUGHLY.sub("", text.strip(" ;,")))
+    text = re.sub(r"(?<=\d)\s*(?:±|\+/?-)\s*[\d.,]+", "", ROUGHLY.sub("", text.strip(" ;,")))
     if not (found := _SPAN.fullmatch(text.strip())):
         raise Unreadable("is not a number or a range")
     return [(_number(found[at], mark, large), found[at + 1]) for at in (1, 3, 5) if found[at]]
@@ -138,29 +171,3 @@ def _number(text: str, mark: str | None, large: bool) -> float:
     if not math.isfinite(number):
         raise Unreadable("is too large")
     return number
-
-
-def coordinate(text: str, kind: str) -> float:
-    """Degrees north or east, from decimal degrees or from degrees, minutes and seconds."""
-    if _PLAIN.fullmatch(text) and abs(float(text)) <= 90:
-        return float(text)
-    text = _normal(text.replace("\N{MASCULINE ORDINAL INDICATOR}", "°").replace("\N{ACUTE ACCENT}", "'"))
-    if text in NO_VALUE:
-        return math.nan
-    letters, limit = ("ns", 90) if kind == "latitude" else ("ew", 180)
-    text = re.sub(r"\d\.?\d*e[-+]\d\d$", lambda found: f"{float(found[0]):.10f}", _ROUGHLY.sub("", text))
-    text = re.sub(r"\b(north|south|east|west)\b", lambda found: found[0][0], text)
-    part = r"(\d+(?:[.,]\d+)?)[\s°:'\"\u2019\u201d\u2032]*"
-    found = re.fullmatch(rf"([nsew]?)\s*([-+]?){part}(?:(?<![\d]){part})?(?:(?<![\d]){part})?([nsew]?)", text)
-    if not found or (found[1] and found[6]):
-        raise Unreadable(f"is not a {kind}, such as 48.25{letters[0].upper()} or 48°15'{letters[0].upper()}")
-    side, negative = found[1] or found[6], found[2] == "-"
-    degrees, minutes, seconds = (float((found[at] or "0").replace(",", ".")) for at in (3, 4, 5))
-    if side not in letters:
-        raise Unreadable(f"is not a {kind}: are latitude and longitude swapped?")
-    if negative and side == letters[0]:
-        raise Unreadable(f"has both a minus sign and {side.upper()}; keep one")
-    value = degrees + minutes / 60 + seconds / 3600
-    if value > limit or max(minutes, seconds) > 60 or (degrees % 1 and minutes):
-        raise Unreadable(f"is out of range for a {kind}")
-    return -value if negative or side == letters[1] else value

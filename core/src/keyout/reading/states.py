@@ -8,7 +8,7 @@ from ..schema import Character
 from .columns import BLANKS, Unreadable
 from .tables import simplify
 
-_BETWEEN = re.compile(r"[,;/|&]|\s\+\s|(?<=\w)\+(?=\w)|\s(?:or|and)\s")
+_BETWEEN = re.compile(r"[,;|&]|(?<!\b\d)/|/(?!\d+\b)|\s\+\s|(?<=\w)\+(?=\w)|\s(?:or|and)\s")
 _THROUGH = re.compile(r"\s*[-\u2010-\u2015]\s*|\sto\s")
 
 
@@ -31,7 +31,7 @@ def state_reader(character: Character, na_is_state: bool = False) -> Callable[[s
             words = [phrase] if character.single or re.search(r"\d", phrase) else _THROUGH.split(phrase)
             return [known(word) or re.sub(r"^(\d+)\.0+$", r"\1", word) for word in words if word]
         words = _THROUGH.split(phrase)
-        prefix = words[0].rstrip("0123456789")  # O2-3
+        prefix = character.states[0].rstrip("0123456789").casefold()  # O2-3, or just 2
         states = [known(word) or known(prefix + word) for word in words]
         if all(states) and character.ordered:
             positions = [order[state] for state in states if state]
@@ -54,6 +54,9 @@ def state_reader(character: Character, na_is_state: bool = False) -> Callable[[s
                 if words := phrase.strip(" -\N{EN DASH}~?\"'."):
                     for state in named(phrase.strip() if re.fullmatch(r"\s*-\d+", phrase) and not position else words):
                         rare[state] = rare.get(state, True) and (position % 2 == 1 or "?" in phrase)
+        if character.ordered and rare.keys() <= order.keys() and re.search(r"[-–]\s*[()]|[()]\s*[-–]", text) and rare:
+            positions = [order[state] for state in rare]  # O1(-O3) is a range too
+            rare = dict.fromkeys(character.states[min(positions) : max(positions) + 1], True) | rare
         if character.single and len(rare) > 1:
             raise Unreadable("names several states, and this character takes one")
         states = sorted(rare, key=lambda state: (order.get(state, len(order)), state))

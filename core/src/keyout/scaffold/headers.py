@@ -14,6 +14,7 @@ RANKS = _set("""species aggregate complex clade lineage subseries series subsect
     tribe subfamily family superfamily suborder order subclass class division phylum kingdom""")
 TARGETS = ["taxon", "scientificName", "binomial", "species", "taxonName", "speciesName", "class", "label"]
 _NAMING = _set("""taxon taxa taxonomy species sp spp subspecies ssp subsp variety genus subgenus family binomial epithet
+    english german french spanish dutch swedish polish czech hungarian italian
     scientific vernacular common latin generic determination det identification synonym basionym classification""")
 _ABOUT_A_NAME = _set("""name names std id key code no number prior previous original accepted current old new field
     final verbatim full specific infraspecific higher author authorship rank usage a priori posteriori guess""")
@@ -41,9 +42,10 @@ PLACES = _set("""country county province municipality locality location continen
 _PLACES_ALONE = _set(
     "state region area place site station plot grid ref reference square verbatim water body code name"
 )
-_RECORD_KEEPING = _set("""herbarium museum institution collector collectors recorder observer determiner determined
-    photographer curator recorded identified measured entered modified created updated interpreted license licence
-    rights dataset url doi genbank citation datum protocol preparations disposition basis""")
+_RECORD_KEEPING = _set("""folder drawer cabinet shelf cupboard herbarium museum institution collector collectors
+    recorder observer determiner determined photographer curator recorded identified measured entered modified created
+    updated interpreted license licence rights dataset url doi genbank citation datum protocol preparations disposition
+    basis""")
 _RECORD_KEEPING_ALONE = _set("""collection collected coll leg det by event sampling year month day time start end of
     source reference references file filename path image photo media type status occurrence taxonomic nomenclatural
     language issue fold split set batch project author operator individual count qualifier identification
@@ -137,6 +139,6 @@ def split_unit(header: str) -> tuple[str, str]:
         )
     else:
         # A capital alone, as in `ratio_A_M`, is no unit.
-        found = re.fullmatch(r"(.+?)(?:[\s_.]+|(?<=[a-z])(?=[A-Z][a-z]+$))(?![A-Z]$)([^\s_.]+)", header)
+        found = re.fullmatch(r"(.+?)(?:[\s_.]+|(?<=[a-z])(?=[A-Z][a-z]+$))(?![A-Z]$)([^\s_.]+)\.?", header)
         unit = known_unit(found[2]) if found else ""
     return (found[1], unit) if found and unit else (header, "")

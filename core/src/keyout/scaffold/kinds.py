@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ..reading.columns import read_column
+from ..reading.coordinates import coordinate
 from ..reading.dates import read_dates
-from ..reading.numbers import NO_VALUE, coordinate, decimal_mark, measurement, pair
+from ..reading.numbers import NO_VALUE, decimal_mark, measurement, pair
 from ..schema import Character
 from . import headers
 from .states import SIGNS, states_character
@@ -23,7 +24,7 @@ _MANGLED = r"\d{1,2}[-. ]+[^\W\d]{3,4}|[^\W\d]{3,4}[-. ]+\d\d|\d{4}-\d\d-\d\d.*"
 
 def filled(cells: pd.Series) -> pd.Series:
     """The cells that say something. `none` does, and so does `-` beside `+`: they are states."""
-    blanks = NO_VALUE - {"none"} - (SIGNS if (cells == "+").any() else set())
+    blanks = NO_VALUE - (SIGNS if (cells == "+").any() else set())
     return cells[~cells.str.casefold().isin(blanks)]
 
 
@@ -44,7 +45,8 @@ def character_for(cells: pd.Series) -> tuple[Character, bool]:
     unmangled = cells[~_matches(cells, _MANGLED)]
     if _share(unmangled, partial(pair, unit=unit, mark=mark)) > MOST:
         return numbers, True
-    if _share(unmangled, partial(measurement, unit=unit, mark=mark)) > MOST and not _coded(cells):
+    numeric = unmangled[~unmangled.str.casefold().isin(["absent", "none"])]  # these say nothing of the kind
+    if _share(numeric, partial(measurement, unit=unit, mark=mark)) > MOST and not _coded(cells):
         return numbers, False
     return states_character(cells), False
 

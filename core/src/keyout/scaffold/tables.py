@@ -60,6 +60,8 @@ def _add_character(plan: Plan, cells: pd.Series, taxa: pd.Series, kept: bool) ->
     column = str(cells.name)
     if not kept and giveaways.fixed_by_taxon(cells, taxa):
         plan.notes.append(f"'{column}' hardly varies within a taxon. If it was filled in from the name, --ignore it.")
+    elif not kept and cells.duplicated(keep=False).mean() > 0.5 and giveaways.predicts(cells, taxa[cells.index]) > 0.99:
+        plan.notes.append(f"'{column}' alone tells every taxon apart. If it is not seen on the specimen, --ignore it.")
     if paired:
         stem = character.label or column
         plan.pairs[column] = (f"{stem} length", f"{stem} width")
@@ -84,6 +86,8 @@ def _same_character(one: Character, other: Character) -> bool:
 
 def _unfit_column(cells: pd.Series, taxa: pd.Series) -> str | None:
     header = str(cells.name)
+    if cells.str.casefold().isin(["x", "+", "✓", "yes"]).all() and len(cells) < len(taxa):
+        return "it has only marks and blanks, and a blank counts as not recorded. Write 'no' where it means that"
     if cells.str.casefold().nunique() < 2:
         return "it has one value only"
     if how := giveaways.gives_label_away(cells, taxa):

@@ -22,7 +22,7 @@ from ..identifier import Identifier
 from ..images import read_image
 from ..output import plain
 from ..reading.columns import Unreadable
-from ..reading.numbers import coordinate
+from ..reading.coordinates import coordinate
 from ..reading.tables import WORKBOOKS
 from ..recipe import Recipe
 from ..specimens import Specimens

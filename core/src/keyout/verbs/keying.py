@@ -48,7 +48,7 @@ def key(
         "simulated": specimens.simulated,
         "accuracy": _accuracy(job, specimens),
         "without_lead": sorted(set(names) - {leaf["taxon"] for leaf in leaves(tree)}),
-        "couplets": couplets(tree, specimens.schema),
+        "couplets": couplets(tree, specimens),
         # Where a bare taxon would mislead, so would its description.
         "descriptions": [] if job.study.wording else descriptions(specimens),
         "citation": job.study.citation,

@@ -119,7 +119,10 @@ def _days(identifier: Identifier, weather: Weather, start: date | None, days: in
     past = history(table)
     table = table[np.all([enough(past, variable) for variable in needs or ["temperature"]], axis=0)]
     if table.empty:
-        raise KeyoutError(f"No day has the {NEEDED} days of weather before it that a forecast needs. {ends}")
+        blank = pd.concat(weather.values()).reindex(columns=list(needs)).isna().mean()
+        gaps = "".join(f" Its {name} is missing on {share:.0%} of days." for name, share in blank[blank > 0.1].items())
+        gaps += " Write 0 for a dry day." * ("rain" in gaps)
+        raise KeyoutError(f"No day has the {NEEDED} days of weather before it that a forecast needs. {ends}{gaps}")
     if start is None and days:  # from today, or the last days of a hindcast
         last = table["date"].max().date()
         start = max(date.today(), table["date"].min().date()) if last >= date.today() else last - timedelta(days - 1)

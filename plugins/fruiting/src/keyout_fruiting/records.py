@@ -57,6 +57,12 @@ NOT_TAXA = (
     "observer",
     "observers",
     "duration",
+    "hours",
+    "minutes",
+    "time",
+    "distance",
+    "people",
+    "participants",
     "effort",
     "altitude",
     "no",
@@ -132,11 +138,14 @@ def _entries(table: pd.DataFrame, path: Path, export: bool, ignore: bool) -> tup
 
 def _date_by_taxon(table: pd.DataFrame, path: Path, ignore: bool) -> tuple[pd.DataFrame, list[str]]:
     dates, parts, passed_over = date_cells(table, path), [], []
+    # Where finds are ticked, a column with a number in every row measures something else, such as effort.
+    ticked = table.apply(lambda cells: cells.str.casefold().isin(["x", "+", "✓"]).any()).sum() > table.shape[1] / 3
     for column in table.columns:
         cells = table[column]
+        measured = ticked and cells.str.fullmatch(r"[\d.,]*[1-9][\d.,]*").all()
         marks = cells[cells != ""].str.casefold().replace(MARKS).str.fullmatch(r"[\d.,]+|na|\?")
         other = simplify(column) in map(simplify, NOT_TAXA) or re.fullmatch(r"column \d+|Unnamed.*", column)
-        if other or split_header(column)[0] or marks.mean() < 0.5:
+        if other or measured or split_header(column)[0] or marks.mean() < 0.5:
             passed_over += [column] * (column != dates.name)
         else:
             parts.append((dates, column, cells))

@@ -43,7 +43,7 @@ def beside_ranges(state: State, specimen: Specimens, probabilities: Array) -> li
     values, comparisons = specimen.read_as(0), []
 
     def compare(name: str, value: Any, shown: str, ranges: dict[str, Any], words: list[str]) -> None:
-        usual = "; ".join(f"{taxon} {text}" for taxon, text in zip(leaders, words, strict=True))
+        usual = "; ".join(f"{taxon}: {text}" for taxon, text in zip(leaders, words, strict=True))
         text = f"{specimen.schema.label(name) if name in values else name} {shown} ({usual})"
         comparisons.append({"character": name, "value": value, "ranges": ranges, "text": text})
 
@@ -81,5 +81,5 @@ def _usual_states(shares: dict[str, float]) -> str:
 
 def _distance(km: float) -> str:
     if np.isinf(km):
-        return "has no known locality"
-    return "is known nearby" if km < 150 else f"is known {round(km, -2):,.0f} km away"
+        return "no known locality"
+    return "known nearby" if km < 150 else f"known {round(km, -2):,.0f} km away"
