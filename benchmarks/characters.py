@@ -43,7 +43,11 @@ def show(outcomes):
         name: pd.DataFrame({score: METRICS[score].compute(one) for score in SCORES} for one in group).mean()
         for name, group in outcomes.items()
     }
-    print(pd.DataFrame(means).T.round(4).to_string(), flush=True)
+    # One split is too small to measure calibration well: chance alone gives an error of 0.02 to 0.04.
+    pooled = {
+        name: METRICS["calibration_error"].compute(keyout.Outcome.join(group)) for name, group in outcomes.items()
+    }
+    print(pd.DataFrame(means).T.assign(calibration_pooled=pooled).round(4).to_string(), flush=True)
 
 
 def hebeloma():

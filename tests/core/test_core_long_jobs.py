@@ -22,7 +22,14 @@ class Brightness(Encoder):
             with open(log, "a") as file:
                 file.write(f"{os.getpid()} {len(specimens)}\\n")
             time.sleep(0.1)
-        return specimens.add({"light": [read_image(path).pixels.mean() for path in specimens["image"]]}, "measurement")
+        light, errors = zip(*map(brightness, specimens["image"]))
+        return specimens.add({"light": light}, "measurement").add({"error": errors})
+
+def brightness(path):
+    try:
+        return read_image(path).pixels.mean(), None
+    except KeyoutError as error:
+        return 0.0, str(error)
 
 @hookimpl
 def keyout_encoders():

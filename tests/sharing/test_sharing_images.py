@@ -77,7 +77,8 @@ def test_folders_within_a_taxon_are_its_populations(new, folders):
 
 def test_train_and_test_folders_are_not_taken_for_taxa(new, folders):
     folders(seed, ["train/alba", "train/hirta", "test/alba", "test/hirta"])
-    assert "one folder for each taxon" in new(status=2)
+    made = new()
+    assert (made["taxa"], made["group"]) == (2, None)
 
 
 def test_a_labels_file_gives_ranks_and_groups(new, tmp_path):

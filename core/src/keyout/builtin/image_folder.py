@@ -37,7 +37,7 @@ class ImageFolder(Loader):
             raise KeyoutError("These data have no `path`. Name a folder of images with --data.")
         folder = path if path.is_dir() else path.parent
         labels = labels_in(path) if path.is_dir() else path
-        table, notes = _from_labels(labels, schema) if labels else _from_folders(folder, schema)
+        table, notes = _from_labels(labels, schema) if labels else from_folders(folder, schema)
         specimens, problems = read_specimens(table, schema)
         if not context.ignore_unreadable:
             refuse(problems, labels, "Correct them, or add --ignore-unreadable to treat them as missing.")
@@ -78,7 +78,7 @@ def _images_in(folder: Path) -> list[PurePosixPath]:
     return [name for name in names if name.parts[0].lower() not in NOT_TAXA]
 
 
-def _from_folders(folder: Path, schema: Schema) -> tuple[pd.DataFrame, list[str]]:
+def from_folders(folder: Path, schema: Schema) -> tuple[pd.DataFrame, list[str]]:
     names = _images_in(folder)
     if not names:
         raise KeyoutError(f"{folder} holds no images of specimens. Put them in a folder per taxon.")

@@ -2,14 +2,15 @@
 
 import tomllib
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
-from ..builtin.image_folder import FILE_COLUMNS, NOT_TAXA, labels_in
+from ..builtin.image_folder import FILE_COLUMNS, NOT_TAXA, from_folders, labels_in
 from ..errors import KeyoutError, unknown
 from ..images import find_images, read_image
 from ..reading.tables import find_column, read_table
+from ..schema import Schema
 from . import headers
 from .plan import Choices, Plan
 from .roles import assign_roles
@@ -34,7 +35,7 @@ def plan_images(name: str, source: Path, choices: Choices, kind: str | None) -> 
         raise KeyoutError(f"{source} holds no images outside {', '.join(NOT_TAXA)}. Put them in a folder per taxon.")
     files, labels = files_of(source), labels_in(source)
     kind, why = (kind, "you asked for that") if kind else _suited(images, files)
-    plan = _labelled(labels, choices, kind) if labels else _in_folders(source, images, choices, kind)
+    plan = _labelled(labels, choices, kind) if labels else _in_folders(source, choices, kind)
     plugin, plan.starter = find_starter(kind)
     if name in tomllib.loads(plan.starter).get("requires", []):
         raise KeyoutError(f"The study cannot be called '{name}': it uses the plugin of that name.")
@@ -58,19 +59,16 @@ def _labelled(labels: Path, choices: Choices, kind: str) -> Plan:
     return plan
 
 
-def _in_folders(source: Path, images: list[Path], choices: Choices, kind: str) -> Plan:
+def _in_folders(source: Path, choices: Choices, kind: str) -> Plan:
     if choices.ranks or choices.ignore:
         raise KeyoutError(f"{source} has no labels.csv, and so no columns for --rank or --ignore.")
-    folders = {PurePosixPath(path.parent.relative_to(source).as_posix()).parts for path in images}
-    folders = {parts[parts[0].lower() == "images" :] for parts in folders if parts} - {()}
-    taxa = {parts[0].lower() for parts in folders}
-    if kind != "boxes" and (len(taxa) < 2 or taxa & {"train", "training", "test", "val", "valid"}):
+    table, _ = from_folders(source, Schema(target="taxon", group="population"))
+    if kind != "boxes" and len(set(table.get("taxon", ())) - {""}) < 2:
         raise KeyoutError(
             f"{source} should hold one folder for each taxon, two at least, or a labels.csv with `file` and `taxon`."
         )
-    within = {parts[:2] for parts in folders if len(parts) > 1}
-    nested = len(within) > len({taxon for taxon, _ in within}) and not taxa & {"train", "test"}
-    return Plan(source, target=choices.target or "taxon", group=choices.group or ("population" if nested else None))
+    group = choices.group or ("population" if "population" in table else None)
+    return Plan(source, target=choices.target or "taxon", group=group)
 
 
 def _suited(images: list[Path], files: dict[str, Path]) -> tuple[str, str]:
