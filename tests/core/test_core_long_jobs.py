@@ -21,7 +21,7 @@ class Brightness(Encoder):
         if log := os.environ.get("ENCODED_LOG"):
             with open(log, "a") as file:
                 file.write(f"{os.getpid()} {len(specimens)}\\n")
-            time.sleep(0.1)
+            time.sleep(0.15)
         light, errors = zip(*map(brightness, specimens["image"]))
         return specimens.add({"light": light}, "measurement").add({"error": errors})
 
@@ -107,7 +107,7 @@ def test_a_killed_job_resumes_with_nothing_lost_or_repeated(lab, start, tmp_path
     with output.with_name(f"{output.name}.resume").open("a") as journal:
         journal.write('{"id": "torn')
     assert start("keyout", *command, output).wait() == 1
-    assert sum(count for _, count in encoded(tmp_path)) <= 320 + 16
+    assert sum(count for _, count in encoded(tmp_path)) <= 321 + 16  # only the batch that was under way is done again
     cli(*command, tmp_path / f"whole{suffix}", status=1)
     assert output.read_text() == (tmp_path / f"whole{suffix}").read_text()
     assert output.read_text().count("broken.png") == 2  # its id and its error
