@@ -8,6 +8,9 @@ from typer.testing import CliRunner
 
 from keyout.cli.app import app
 
+# On one thread the small networks train alike on every machine, and do not stall when it is busy.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile("keyout", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("keyout")
 
