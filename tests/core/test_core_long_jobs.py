@@ -14,7 +14,7 @@ from keyout import Character, KeyoutError, Schema, Specimens, long_job
 SLOW_PLUGIN = """
 import os, time
 from pathlib import Path
-from keyout import Encoder, KeyoutError, hookimpl, read_image
+from keyout import Encoder, hookimpl, read_image
 
 class Brightness(Encoder):
     def encode(self, specimens, context):
@@ -22,14 +22,7 @@ class Brightness(Encoder):
             with open(log, "a") as file:
                 file.write(f"{os.getpid()} {len(specimens)}\\n")
             time.sleep(0.15)
-        light, errors = zip(*map(brightness, specimens["image"]))
-        return specimens.add({"light": light}, "measurement").add({"error": errors})
-
-def brightness(path):
-    try:
-        return read_image(path).pixels.mean(), None
-    except KeyoutError as error:
-        return 0.0, str(error)
+        return specimens.add({"light": [read_image(path).pixels.mean() for path in specimens["image"]]}, "measurement")
 
 @hookimpl
 def keyout_encoders():
@@ -107,7 +100,7 @@ def test_a_killed_job_resumes_with_nothing_lost_or_repeated(lab, start, tmp_path
     with output.with_name(f"{output.name}.resume").open("a") as journal:
         journal.write('{"id": "torn')
     assert start("keyout", *command, output).wait() == 1
-    assert sum(count for _, count in encoded(tmp_path)) <= 321 + 16  # only the batch that was under way is done again
+    assert sum(count for _, count in encoded(tmp_path)) <= 321 + 2 * 16  # the batch under way, and the broken file's
     cli(*command, tmp_path / f"whole{suffix}", status=1)
     assert output.read_text() == (tmp_path / f"whole{suffix}").read_text()
     assert output.read_text().count("broken.png") == 2  # its id and its error

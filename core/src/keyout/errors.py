@@ -12,6 +12,17 @@ class KeyoutError(Exception):
     """A user's mistake. The message says where it is and what to do about it."""
 
 
+class UnreadableImage(KeyoutError):
+    """If an encoder lets this through, the specimen with that image fails and the others go on."""
+
+    def __init__(self, path: object, problem: str) -> None:
+        super().__init__(path, problem)
+        self.path, self.problem = str(path), problem
+
+    def __str__(self) -> str:
+        return f"{self.path} {self.problem}"
+
+
 def unknown(what: str, name: str, choices: Iterable[str]) -> KeyoutError:
     """The error for a name that is not one of `choices`, with the nearest one."""
     choices = list(choices)

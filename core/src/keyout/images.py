@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from .errors import KeyoutError
+from .errors import KeyoutError, UnreadableImage
 
 MAX_MEGAPIXELS = 600
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "JPEG2000", "AVIF")
@@ -117,7 +117,7 @@ def _natural_order(path: Path) -> tuple[str, Path]:
 
 @contextmanager
 def _opened(path: str | Path) -> Iterator[Image.Image]:
-    too_large = KeyoutError(f"{path} is larger than {MAX_MEGAPIXELS} megapixels. Save a smaller copy.")
+    too_large = UnreadableImage(path, f"is larger than {MAX_MEGAPIXELS} megapixels. Save a smaller copy.")
     try:
         # Given a path, Pillow maps an uncompressed TIFF into memory and scrambles it if it is stored sideways.
         with Path(path).open("rb") as stream, Image.open(stream, formats=FORMATS) as file:
@@ -127,11 +127,11 @@ def _opened(path: str | Path) -> Iterator[Image.Image]:
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_large from None
     except FileNotFoundError:
-        raise KeyoutError(f"{path} does not exist. Check its name and folder.") from None
+        raise UnreadableImage(path, "does not exist. Check its name and folder.") from None
     except UnidentifiedImageError:
-        raise KeyoutError(f"{path} is not an image that keyout can read. Save it as JPEG, PNG or TIFF.") from None
+        raise UnreadableImage(path, "is not an image that keyout can read. Save it as JPEG, PNG or TIFF.") from None
     except (OSError, ValueError, SyntaxError, EOFError) as error:  # all of which Pillow raises for a damaged file
-        raise KeyoutError(f"{path} cannot be read ({error}). Copy or export it again.") from None
+        raise UnreadableImage(path, f"cannot be read ({error}). Copy or export it again.") from None
 
 
 def _upright_size(file: Image.Image) -> tuple[int, int]:

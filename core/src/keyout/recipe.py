@@ -10,7 +10,7 @@ import pandas as pd
 from .arrays import Array
 from .components import Component, Context, Encoder, Model
 from .determinations import Determinations
-from .errors import KeyoutError
+from .errors import KeyoutError, UnreadableImage
 from .specimens import Specimens
 from .study import RecipeSpec, Step
 
@@ -40,13 +40,7 @@ class Recipe:
     def encode(self, specimens: Specimens, context: Context) -> Specimens:
         """Run the encoders. A row with an `error` is passed over from then on, and keeps its place."""
         for encoder in self.encoders:
-            sound = pd.isna(specimens["error"])
-            if sound.all():
-                specimens = encoder.encode(specimens, context)
-            elif sound.any():
-                encoded = encoder.encode(specimens.take(sound), context)
-                rows = [encoded.table.set_axis(np.flatnonzero(sound)), specimens.table[~sound]]
-                specimens = Specimens(pd.concat(rows).sort_index(), encoded.schema, specimens.simulated)
+            specimens = _encoded(encoder, specimens, context)
         return specimens
 
     def determine(self, specimens: Specimens, context: Context) -> tuple[Specimens, Determinations]:
@@ -85,6 +79,23 @@ class Recipe:
             yield component
             for inner in _recipes_in(component.state):
                 yield from inner.components()
+
+
+def _encoded(encoder: Encoder, specimens: Specimens, context: Context) -> Specimens:
+    while (sound := pd.isna(specimens["error"])).any():
+        try:
+            encoded = encoder.encode(specimens.take(sound), context)
+        except UnreadableImage as error:
+            images = specimens.table[specimens.schema.names("image")].map(str)
+            if not (failed := sound & (images == error.path).any(axis=1).to_numpy()).any():
+                raise
+            specimens = specimens.add({"error": np.where(failed, str(error), specimens["error"])})
+            continue
+        if sound.all():
+            return encoded
+        rows = [encoded.table.set_axis(np.flatnonzero(sound)), specimens.table[~sound]]
+        return Specimens(pd.concat(rows).sort_index(), encoded.schema, specimens.simulated)
+    return specimens
 
 
 def _recipes_in(value: Any) -> Iterator[Recipe]:
