@@ -115,6 +115,11 @@ def test_hemispheres_and_units_beside_the_number(columns):
     assert specimens.read_as(0) == {"latitude": -33.5, "longitude": -70.6, "altitude": 304.8}
 
 
+def test_a_group_is_one_however_it_is_spelt():
+    table = pd.DataFrame({"place": ["Győr", "gyo\u030br ", "Pécs"]}, dtype=object)
+    assert list(read_specimens(table, Schema(group="place"))[0].groups) == [0, 0, 1]
+
+
 def test_a_code_for_missing_is_not_a_measurement():
     table = pd.DataFrame({"length": ["999", "-9", *map(str, range(3, 15))]}, dtype=object)
     specimens, problems = read_specimens(table, SCHEMA)

@@ -1,6 +1,7 @@
 """From a table of text to specimens with typed characters."""
 
 import re
+import unicodedata
 from functools import partial
 from typing import Any
 
@@ -170,7 +171,7 @@ def _roles(table: pd.DataFrame, schema: Schema) -> tuple[dict[str, Array], list[
             if name == schema.target:
                 roles["as_written"] = table[column].to_numpy()
     if schema.group and schema.group not in schema.characters and (column := find_column(table, schema.group)):
-        groups = (" ".join(cell.casefold().split()) for cell in table[column])
+        groups = (" ".join(unicodedata.normalize("NFKC", cell).casefold().split()) for cell in table[column])
         roles[schema.group] = np.array([None if group in BLANKS else group for group in groups], dtype=object)
     return roles, notes
 
