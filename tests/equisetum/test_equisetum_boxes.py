@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keyout.bundled.equisetum.boxes import Boxes, average_precision, best_threshold, match
+from keyout.bundled.equisetum.boxes import Boxes, agree, average_precision, best_threshold, match
 from keyout.bundled.equisetum.crops import RotatedCrops, Sheet, VariedCrops, on_disk
 from keyout.bundled.equisetum.drawing import draw_sheet
 from keyout.bundled.equisetum.ssd import Ssd
@@ -28,6 +28,12 @@ def test_average_precision_by_hand():
 def test_a_part_with_two_guesses_counts_once():
     parts = Boxes.of([A, A, B], "HLH", [0.6, 0.7, 0.2]).parts(0.5)
     assert parts.types.tolist() == ["L"]
+
+
+def test_views_are_averaged_and_a_lone_find_loses_score():
+    agreed = agree([Boxes.of([A, B], "HH", [0.6, 0.6]), Boxes.of([[3, 0, 13, 10]], "H", [0.3]), Boxes.of()], 0.45)
+    assert agreed.scores == pytest.approx([0.3, 0.2])
+    assert agreed.corners == pytest.approx(np.array([[1, 0, 11, 10], B]))
 
 
 def test_the_threshold_separates_true_finds_from_false_ones():

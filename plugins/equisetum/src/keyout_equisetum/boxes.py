@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -79,6 +80,19 @@ class Boxes:
         return self.take(self.scores >= threshold).distinct(MATCH)
 
 
+def agree(views: Sequence[Boxes], overlap: float) -> Boxes:
+    """What several searches of one image find between them: mean scores, and boxes averaged by score."""
+    leaders = Boxes.join(views).distinct(overlap, by_type=True)
+    scores, corners = np.zeros(leaders.count), np.zeros((leaders.count, 4))
+    blocks = [slice(start, start + 256) for start in range(0, leaders.count, 256)]  # to bound the memory
+    for view, rows in product((view for view in views if view.count), blocks):
+        some = leaders.take(rows)
+        support = view.scores * (some.overlaps(view) > overlap) * (some.types[:, None] == view.types)
+        scores[rows] += support.max(axis=1)
+        corners[rows] += support.max(axis=1)[:, None] * view.corners[support.argmax(axis=1)]
+    return Boxes(corners / scores[:, None], leaders.types, scores / len(views)).distinct(overlap, by_type=True)
+
+
 def match(found: Boxes, annotated: Boxes, by_type: bool = True) -> Array:
     """For each found box, the annotated box that it stands for, or -1. Higher scores choose first."""
     overlaps = found.overlaps(annotated)
@@ -109,5 +123,6 @@ def best_threshold(found: Sequence[Boxes], annotated: Sequence[Boxes]) -> float 
     scores = Boxes.join(found).scores
     order = np.argsort(-scores, kind="stable")
     f1 = 2 * hits[order].cumsum() / (np.arange(1, len(hits) + 1) + Boxes.join(annotated).count)
-    # The lowest score that does about as well: the very best one sits just under the training sheets' true parts.
-    return float(scores[order][f1 >= 0.98 * f1.max()][-1])
+    # Halfway down from the last true find that does about as well as the best, so that new parts have some room.
+    last = np.flatnonzero(hits[order] & (f1 >= 0.98 * f1.max()))[-1]
+    return float(np.append(scores[order], 0)[last : last + 2].mean())

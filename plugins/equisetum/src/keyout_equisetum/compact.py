@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from keyout import Array, Context, Specimens, State, image_size, show_note
 
-from .boxes import Boxes, best_threshold
+from .boxes import Boxes, agree, best_threshold
 from .detector import Detector, draw_share, image_paths, read_zoomed
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ BATCH_PIXELS = 4 * 320**2
 TILE = 1024
 SECOND_STAGE = 60  # sheets worth holding out, as far as a share of 15 to 35% allows
 SUPPRESSION = 0.45
+VIEWS = ((1, False), (0.75, True), (1.25, True))  # each image is searched at these sizes, plain or mirrored
 LIKE = 1.5  # the ratio of sizes that the network bridges by itself
 AFFORDABLE = 8e6  # pixels that are worth searching on a guess
 
@@ -95,11 +96,16 @@ class Compact(Detector):
         return max(searches, key=lambda found: (found.scores[: 3 * self.top] ** 3).sum())
 
     def _search(self, path: Path, zoom: float, network: "Network") -> Boxes:
+        return agree([self._view(path, zoom * size, mirrored, network) for size, mirrored in VIEWS], SUPPRESSION)
+
+    def _view(self, path: Path, zoom: float, mirrored: bool, network: "Network") -> Boxes:
         from .tiles import inked_tiles
 
         pixels, exact = read_zoomed(path, zoom)
-        tiles = inked_tiles(pixels, TILE, self.state["crop"] // 2)
+        tiles = inked_tiles(pixels[:, ::-1].copy() if mirrored else pixels, TILE, self.state["crop"] // 2)
         found = Boxes.join(tile.claim(network.find(tile.pixels)) for tile in tiles)
+        if mirrored:
+            found = found.moved(np.diag([-1, 1]), (pixels.shape[1], 0))
         return found.within(pixels.shape[1::-1]).distinct(SUPPRESSION, by_type=True).scaled(1 / exact)
 
     def statistics(self, found: Boxes) -> dict[str, float]:
