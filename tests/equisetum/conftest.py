@@ -72,5 +72,5 @@ def few_sheets(tmp_path_factory):
 def trained(tmp_path_factory):
     folder = spotted_folder(tmp_path_factory.mktemp("spots"), 12)
     path = tmp_path_factory.mktemp("identifier") / "spots.keyout"
-    keyout.train("equisetum", folder, "offline", path, settings={"steps": 110, "rate": 8e-3}, device="cpu")
+    keyout.train("equisetum", folder, "offline", path, settings={"steps": 220, "rate": 8e-3}, device="cpu")
     return path

@@ -20,6 +20,7 @@ BATCH_PIXELS = 4 * 320**2
 TILE = 1024
 SECOND_STAGE = 60  # sheets worth holding out, as far as a share of 15 to 35% allows
 SUPPRESSION = 0.45
+SURE = 0.35  # the highest threshold: unboxed parts count as false finds, and would drive it up among the true ones
 VIEWS = ((1, False), (0.75, True), (1.25, True))  # each image is searched at these sizes, plain or mirrored
 LIKE = 1.5  # the ratio of sizes that the network bridges by itself
 AFFORDABLE = 8e6  # pixels that are worth searching on a guess
@@ -50,7 +51,7 @@ class Compact(Detector):
         share = self.held_out or float(np.clip(SECOND_STAGE / teachers.sum(), 0.15, 0.35))
         held = draw_share(specimens, teachers, share if specimens.schema.target else 0, context.seed)
         learning, second = specimens.take(teachers & ~held), _second_stage(specimens, held | ~teachers)
-        self.state |= self._scale(learning) | {"threshold": 0.3}
+        self.state |= self._scale(learning) | {"threshold": SURE}
         network, sheets = self.fresh_network(self.pretrained, context), self.sheets(learning)
         boxes = Boxes.join(sheet.boxes for sheet in sheets)
         # A crop holds the larger parts twice over.
@@ -64,7 +65,8 @@ class Compact(Detector):
         with self.trained(training, learning, context):
             unseen = self.encode(specimens.take(second), context) if second.any() else specimens
             judged = unseen.take(held[second]) if held.any() else self.encode(learning.take(slice(8)), context)
-            self.state["threshold"] = best_threshold(list(judged["found"]), list(judged["boxes"])) or 0.3
+            best = best_threshold(list(judged["found"]), list(judged["boxes"]))
+            self.state["threshold"] = min(best or SURE, SURE)
         if not second.any():
             return specimens
         whole, kept = Counter(specimens.labels), Counter(unseen.labels)
