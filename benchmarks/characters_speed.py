@@ -17,7 +17,8 @@ import sys, pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 table = pd.read_csv(sys.argv[1])
 coded = ["ornamentation", "perispore", "dextrinoidity", "cheilo_shape", "hosts"]
-x = pd.concat([table.select_dtypes("number").drop(columns="id"), *(table[c].str.get_dummies(";") for c in coded)], axis=1)
+states = [table[column].str.get_dummies(";") for column in coded]
+x = pd.concat([table.select_dtypes("number").drop(columns="id"), *states], axis=1)
 RandomForestClassifier(300, n_jobs=int(sys.argv[2])).fit(x.to_numpy(float), table["species"])
 """
 # In a process of its own, because a child's peak memory starts from its parent's.

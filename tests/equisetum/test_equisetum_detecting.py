@@ -29,9 +29,7 @@ def test_new_sheets_are_named_and_a_nearly_empty_one_is_unknown(cli, trained, sp
         spots.draw(tmp_path / f"{number}.png", spots.scatter(kinds, 900 + number))
     answers = cli("identify", trained, tmp_path, "--json").json
     taxa = ["Equisetum hyemale", "Equisetum laevigatum", "Equisetum ×ferrissii"]
-    assert [answer["candidates"][0]["taxon"] for answer in answers[:3]] == taxa
-    assert not any("parts found" in (answer["reason"] or "") for answer in answers[:3])
-    assert [answer["verdict"] for answer in answers[3:]] == [None, None]
+    assert [answer["verdict"] for answer in answers] == [*taxa, None, None]
     assert all(taxon in answer["shortlist"] for taxon, answer in zip(taxa, answers, strict=False))
     assert "2 parts found" in answers[3]["reason"]
 

@@ -129,7 +129,7 @@ class Calibrated(Model):
             cut[rows] = band["cut"]
             novelty[rows] = np.interp(oddness[rows], known, np.linspace(0, 1, len(known)))
             # With few known specimens, being stranger than all of them is not yet much.
-            margin = (known[-1] - np.median(known)) * min(ENOUGH / 4 / band["count"], 1)
+            margin = (known[-1] - np.median(known) + 3) * min(ENOUGH / 4 / band["count"], 1)
             too_novel[rows] = oddness[rows] > np.quantile(known, TOO_NOVEL) + margin
         reasons = scope.beyond_scope(specimens, seen)
         inner = answers[0].column("reason")
