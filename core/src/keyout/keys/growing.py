@@ -4,6 +4,7 @@ A key is nested dicts. A couplet has a `character`, a test (`below` a value, or 
 and a `no`. A leaf has a `taxon`.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -42,70 +43,92 @@ def leaves(key: State) -> list[State]:
 
 def grow_key(specimens: Specimens) -> State:
     taxa, y = specimens.classes()
-    schema = specimens.schema
-    numbers = {name: specimens[name] for name in schema.names("measurement")}
-    states = {name: seen for name in schema.names("states") if (seen := specimens.seen_states(name))}
-    if not numbers and not states:
+    names, questions = specimens.schema.names("measurement"), list(_questions_of_states(specimens))
+    if not names and not questions:
         raise KeyoutError("A key needs measurements or states, and this study has none.")
-    shown = {
-        name: (seen, specimens.states(name, seen), schema.characters[name].ordered) for name, seen in states.items()
-    }
+    shown = np.array([answers_to(question, specimens) for question in questions], dtype=np.float32).reshape(-1, len(y))
     # Rare taxa count for more than their numbers, or they would key out only at the very end.
-    say = np.bincount(y) ** -0.5
-    key = _Grower(taxa, y, say, numbers, shown).grow(np.arange(len(y)), np.ones(len(y)), 0)
-    _prune(key, [leaf["taxon"] for leaf in leaves(key)])
+    grower = _Grower(taxa, y, np.bincount(y) ** -0.5, names, specimens.matrix(names).T.copy(), questions, shown)
+    key = grower.grow(np.argsort(y, kind="stable"), np.ones(len(y)), 0)
+    _prune(key, Counter(leaf["taxon"] for leaf in leaves(key)))
     return key
+
+
+def _questions_of_states(specimens: Specimens) -> Iterator[State]:
+    """Each state alone and, where they are ordered, those on either side of each step."""
+    for name in specimens.schema.names("states"):
+        states = specimens.seen_states(name)
+        choices = [[state] for state in states]
+        if specimens.schema.characters[name].ordered:
+            choices += [part for at in range(1, len(states)) for part in (states[:at], states[at:])]
+        yield from ({"character": name, "states": choice} for choice in choices)
 
 
 @dataclass
 class _Grower:
+    """Every question is weighed at once, from the weight of each taxon that answers yes and that answers no."""
+
     taxa: list[str]
     y: Array
     say: Array
-    numbers: dict[str, Array]
-    states: dict[str, tuple[list[str], Array, bool]]
+    names: list[str]
+    numbers: Array  # a row for each of `names`
+    questions: list[State]
+    shown: Array  # a row of answers for each of `questions`
 
     def grow(self, rows: Array, shares: Array, depth: int) -> State:
-        """A specimen that lacks a couplet's character goes both ways, in `shares`."""
-        counts = np.bincount(self.y[rows], shares, len(self.taxa))
-        best = (counts * self.say).argmax()
-        leaf = {"taxon": self.taxa[best], "right": counts[best]}
+        """`rows` are in the order of their taxa. One that lacks a couplet's character goes both ways, in `shares`."""
+        present, starts, y = np.unique(self.y[rows], return_index=True, return_inverse=True)
+        counts, say = np.bincount(y, shares), self.say[present]
+        best = (counts * say).argmax()
+        leaf = {"taxon": self.taxa[present[best]], "right": counts[best]}
         if counts.sum() - counts[best] < 0.5 or depth == DEEPEST:
             return leaf
-        tests = list(self._tests(rows))
-        if not tests:
-            return leaf
-        answers = np.stack([answer for _, answer in tests])
-        weights = (self.y[rows, None] == np.flatnonzero(counts)) * (shares * self.say[self.y[rows]])[:, None]
-        yes, no = (answers == 1) @ weights, (answers == 0) @ weights
+        numbers, shown = self.numbers[:, rows], self.shown[:, rows]
+        cuts, *by_number = _cut(numbers, y, shares)
+        by_state = (np.add.reduceat((shown == answer) * shares, starts, axis=1) for answer in (1, 0))
+        yes, no = (np.vstack(parts) for parts in zip(by_number, by_state, strict=True))
         # Counted over the specimens that have the character, so one that is often missing gains less.
-        gains = _entropy(yes + no) - _entropy(yes) - _entropy(no)
-        gains[np.minimum((answers == 1) @ shares, (answers == 0) @ shares) < 0.5] = 0
-        if gains.max() < 1e-9:
+        gains = (_entropy((yes + no) * say) - _entropy(yes * say) - _entropy(no * say)).round(9)
+        gains[np.minimum(yes.sum(axis=1), no.sum(axis=1)) < 0.5] = 0
+        if gains.max() < 1e-8:
             return leaf
-        test, answer = tests[gains.argmax()]
-        if "below" in test:
-            test["below"] = _roundest(*test["below"])
+        if (at := gains.argmax()) < cuts.size:
+            row, cut = at // cuts.shape[1], cuts.flat[at]
+            values = numbers[row]
+            test = {"character": self.names[row], "below": _roundest(values[values < cut].max(), cut)}
+            answer = np.where(np.isnan(values), np.nan, values < cut)
+        else:
+            test, answer = self._among(self.questions[at - cuts.size], shown), shown[at - cuts.size].astype(float)
         first = np.nan_to_num(answer, nan=np.average(answer[~np.isnan(answer)], weights=shares[~np.isnan(answer)]))
         parts = {"yes": shares * first, "no": shares * (1 - first)}
+        del numbers, shown, by_number, yes, no  # or each level of the key would hold its own
         leads = {lead: self.grow(rows[part > 0.02], part[part > 0.02], depth + 1) for lead, part in parts.items()}
         return test | leads | {"instead": leaf}
 
-    def _tests(self, rows: Array) -> Iterator[tuple[State, Array]]:
-        for name, column in self.numbers.items():
-            values = column[rows]
-            distinct = np.unique(values[~np.isnan(values)])
-            for at in np.unique(np.linspace(1, len(distinct) - 1, CUTS).astype(int)) if len(distinct) > 1 else ():
-                test = {"character": name, "below": distinct[at - 1 : at + 1]}  # rounded once it is chosen
-                yield test, np.where(np.isnan(values), np.nan, values < distinct[at])
-        for name, (states, shown, ordered) in self.states.items():
-            present = np.flatnonzero(np.nansum(shown[rows], axis=0)).tolist()
-            choices = [[state] for state in present]
-            if ordered:
-                choices += [part for at in range(1, len(present)) for part in (present[:at], present[at:])]
-            for choice in choices:
-                couplet = {"character": name, "states": [states[state] for state in choice]}
-                yield couplet, np.sign(shown[rows][:, choice].sum(axis=1))
+    def _among(self, question: State, shown: Array) -> State:
+        """The question without the states that none of these specimens has."""
+        alone = (self.questions.index(question | {"states": [state]}) for state in question["states"])
+        return question | {"states": [self.questions[at]["states"][0] for at in alone if (shown[at] == 1).any()]}
+
+
+def _cut(numbers: Array, y: Array, shares: Array) -> tuple[Array, Array, Array]:
+    """Cuts spread over each row's distinct values. For each cut: the share of each taxon below it, and not below."""
+    (count, size), taxa = numbers.shape, y.max() + 1
+    order = np.argsort(numbers, axis=1)
+    values = np.take_along_axis(numbers, order, axis=1)
+    ranks = np.cumsum(np.diff(values, axis=1, prepend=np.inf) > 0, axis=1)
+    most = min(ranks.max(initial=1), CUTS)
+    wanted = np.linspace(1, ranks[:, -1].clip(1), most, axis=1).astype(int)
+    # With each row's ranks raised above those of the row before, one search serves all rows.
+    row = np.arange(count)[:, None]
+    ranks, wanted = ranks + row * size, wanted + row * size
+    cuts = np.append(values, np.nan)[np.searchsorted(ranks.ravel(), wanted)]
+    bands = np.searchsorted(wanted.ravel(), ranks, "right") + row
+    weights = np.where(np.isnan(values), 0, shares[order])
+    below = np.bincount((bands * taxa + y[order]).ravel(), weights.ravel(), count * (most + 1) * taxa)
+    below = below.reshape(count, most + 1, taxa).cumsum(axis=1)
+    return cuts, below[:, :-1].reshape(-1, taxa), (below[:, -1:] - below[:, :-1]).reshape(-1, taxa)
 
 
 def _entropy(weights: Array) -> Array:
@@ -119,18 +142,17 @@ def _roundest(low: float, high: float) -> float:
     return next((cut for cut in roundings if low < cut <= high), float(high))
 
 
-def _prune(node: State, endings: list[str]) -> None:
-    """Turn couplets that add little into leaves, from the bottom up. `endings` lists the taxon of every leaf."""
+def _prune(node: State, endings: Counter[str]) -> None:
+    """Turn couplets that add little into leaves, from the bottom up. `endings` counts the leaves of each taxon."""
     if "taxon" in node:
         return
     _prune(node["yes"], endings)
     _prune(node["no"], endings)
     instead, below = node.pop("instead"), leaves(node)
-    names = [leaf["taxon"] for leaf in below]
-    needed = any(name != instead["taxon"] and names.count(name) == endings.count(name) for name in names)
+    names = Counter(leaf["taxon"] for leaf in below)
+    needed = any(name != instead["taxon"] and count == endings[name] for name, count in names.items())
     if not needed and sum(leaf["right"] for leaf in below) - instead["right"] < WORTH * (len(below) - 1):
-        for name in names:
-            endings.remove(name)
-        endings.append(instead["taxon"])
+        endings.subtract(names)
+        endings[instead["taxon"]] += 1
         node.clear()
         node.update(instead)

@@ -52,11 +52,12 @@ def _label(schema: Schema, name: str) -> str:
 def descriptions(specimens: Specimens) -> list[dict[str, Any]]:
     taxa, y = specimens.classes()
     schema, parts = specimens.schema, [list[str]() for _ in taxa]
+    rows = [np.flatnonzero(y == taxon) for taxon in range(len(taxa))]
     for name in schema.names("measurement", "states"):
         states = specimens.seen_states(name) if schema.characters[name].kind == "states" else None
         column = specimens[name][:, None] if states is None else specimens.states(name, states)
-        for taxon, clauses in enumerate(parts):
-            if len(values := column[(y == taxon) & np.isfinite(column).any(axis=1)]):
+        for own, clauses in zip(rows, parts, strict=True):
+            if len(values := column[own[np.isfinite(column[own]).any(axis=1)]]):
                 text = notation(values[:, 0]) if states is None else _states(states, values.mean(axis=0))
                 clauses.append(f"{_label(schema, name)} {text} {schema.characters[name].unit}".strip())
     texts = ("; ".join(clauses) or "no character is recorded" for clauses in parts)
