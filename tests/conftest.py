@@ -1,5 +1,9 @@
 import json
 import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -41,3 +45,49 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def wait_for():
+    def wait(condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    return wait
+
+
+@pytest.fixture(scope="session")
+def start_cluster(tmp_path_factory, wait_for):
+    """A real scheduler and two workers on loopback, with a folder and a cache of their own."""
+    pytest.importorskip("distributed")
+
+    @contextmanager
+    def cluster():
+        folder, started = tmp_path_factory.mktemp("cluster"), []
+
+        def start(program, *arguments):
+            loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            command = [sys.executable, "-m", f"distributed.cli.dask_{program}", *loopback, *arguments]
+            variables = os.environ | {"KEYOUT_CACHE": str(folder)}
+            started.append(subprocess.Popen(command, cwd=folder, env=variables, stderr=subprocess.DEVNULL))
+            return started[-1]
+
+        try:
+            start("scheduler", "--port", "0", "--scheduler-file", file := folder / "scheduler.json")
+            wait_for(lambda: file.exists() and file.read_text().endswith("}"))
+            address = json.loads(file.read_text())["address"]
+            yield address, [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
+        finally:
+            for process in started:
+                process.kill()
+                process.wait()
+
+    return cluster
+
+
+@pytest.fixture(scope="session")
+def cluster(start_cluster):
+    with start_cluster() as (address, _):
+        yield address

@@ -3,7 +3,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from safetensors.numpy import load
@@ -95,3 +95,18 @@ keys = st.sampled_from(["a", "µ", "$array", "$float", "$$"])
 @given(st.recursive(leaves, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner), max_leaves=8))
 def test_any_state_survives_the_round_trip(state):
     np.testing.assert_equal(archive.unpack(archive.pack(state)), state)
+
+
+@settings(max_examples=12)
+@given(
+    st.lists(st.from_regex(r"[A-Zé][a-zø]{3,6} [a-z]{4,6}", fullmatch=True), min_size=2, max_size=4, unique=True),
+    st.sampled_from(["lda", "net"]),
+    st.floats(0, 0.5),
+)
+def test_any_identifier_answers_alike_once_it_is_saved(study, table, tmp_path_factory, taxa, recipe, blank):
+    folder, random = tmp_path_factory.mktemp("round"), np.random.default_rng(0)
+    rows = table.sample(30, random_state=0).assign(species=np.resize(taxa, 30))
+    rows["width"] = rows["width"].mask(random.random(30) < blank)
+    rows.to_csv(folder / "t.csv", index=False)
+    trained = keyout.train(study, folder / "t.csv", recipe, folder / "t.keyout")
+    assert keyout.identify(folder / "t.keyout", table[::10]) == keyout.identify(trained, table[::10])

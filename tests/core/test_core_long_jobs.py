@@ -1,8 +1,7 @@
-import json
 import socket
 import subprocess
 import sys
-import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -70,7 +69,7 @@ def start(lab, tmp_path, monkeypatch):
     started = []
 
     def start(*arguments):
-        started.append(subprocess.Popen([sys.executable, "-m", *map(str, arguments)], stderr=subprocess.DEVNULL))
+        started.append(subprocess.Popen([sys.executable, "-B", "-m", *map(str, arguments)], stderr=subprocess.DEVNULL))
         return started[-1]
 
     yield start
@@ -79,19 +78,12 @@ def start(lab, tmp_path, monkeypatch):
         process.wait()
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def encoded(tmp_path):
     return [tuple(map(int, line.split())) for line in (tmp_path / "log").read_text().splitlines()]
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".jsonl"])
-def test_a_killed_job_resumes_with_nothing_lost_or_repeated(lab, start, tmp_path, cli, suffix):
+def test_a_killed_job_resumes_with_nothing_lost_or_repeated(lab, start, wait_for, tmp_path, cli, suffix):
     command, output = ["identify", lab / "shades.keyout", lab / "images", "-o"], tmp_path / f"out{suffix}"
     first = start("keyout", *command, output)
     wait_for(lambda: output.exists() and output.read_text().count("\n") > 40)
@@ -131,27 +123,55 @@ def test_a_journal_is_not_used_for_another_job(tmp_path):
     assert interrupted(10) == 13
 
 
-def test_a_cluster_gives_the_local_results_even_when_a_worker_dies(lab, study, start, tmp_path, cli, monkeypatch):
-    pytest.importorskip("distributed")
-    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    start("distributed.cli.dask_scheduler", *loopback, "--port", 0, "--scheduler-file", tmp_path / "scheduler.json")
-    wait_for(lambda: (tmp_path / "scheduler.json").exists() and (tmp_path / "scheduler.json").read_text().endswith("}"))
-    address = json.loads((tmp_path / "scheduler.json").read_text())["address"]
-    workers = [
-        start("distributed.cli.dask_worker", address, *loopback, "--nthreads", 1, "--no-nanny") for _ in range(2)
-    ]
-
-    repeated = ["run", study, "--recipe", "lda", "--split", "repeated", "--json"]
-    assert cli(*repeated, "--cluster", address).json["recipes"] == cli(*repeated).json["recipes"]
+@pytest.mark.skipif(sys.platform != "linux", reason="the cap is Linux's")
+def test_a_job_that_fills_the_disk_goes_on_once_there_is_room(lab, start, tmp_path, cli):
+    import resource
 
     command = ["identify", lab / "shades.keyout", lab / "images", "-o"]
-    remote = start("keyout", *command, tmp_path / "remote.csv", "--cluster", address)
-    wait_for(lambda: len({pid for pid, _ in encoded(tmp_path)}) == 2)
-    workers[0].kill()
-    assert remote.wait() == 1
+    full = start("keyout", *command, tmp_path / "out.csv")
+    resource.prlimit(full.pid, resource.RLIMIT_FSIZE, (60_000, 60_000))
+    assert full.wait() == 2
+    assert start("keyout", *command, tmp_path / "out.csv").wait() == 1
+    assert sum(count for _, count in encoded(tmp_path)) <= 321 + 2 * 16
+    cli(*command, tmp_path / "whole.csv", status=1)
+    assert (tmp_path / "out.csv").read_text() == (tmp_path / "whole.csv").read_text()
+
+
+def test_an_interrupted_audit_resumes_and_lists_what_it_could_not_read(lab, start, wait_for, tmp_path):
+    command = ["audit", "shades", "--data", lab / "images", "--with", lab / "shades.keyout", "-o", tmp_path / "a.csv"]
+    first = start("keyout", *command)
+    wait_for(lambda: len(encoded(tmp_path)) > 5)
+    first.kill()
+    first.wait()
+    assert start("keyout", *command, "--top", 3).wait() == 1
+    assert sum(count for _, count in encoded(tmp_path)) <= 320 + 16
+    *suspects, broken = keyout.read_table(tmp_path / "a.csv").to_dict("records")
+    assert {Path(row["id"]).name for row in suspects} == {"126.png", "127.png"}  # the palest of the dark ones
+    assert (broken["id"], broken["label"]) == (str(lab / "images/dark/broken.png"), "dark")
+    assert "is not an image" in broken["error"]
+
+
+def test_a_cluster_gives_the_local_results_even_when_a_worker_dies(
+    lab, start, start_cluster, wait_for, tmp_path, cli, monkeypatch
+):
+    command = ["identify", lab / "shades.keyout", lab / "images", "-o"]
+    with start_cluster() as (address, workers):
+        remote = start("keyout", *command, tmp_path / "remote.csv", "--cluster", address)
+        wait_for(lambda: len({pid for pid, _ in encoded(tmp_path)}) == 2)
+        workers[0].kill()
+        assert remote.wait() == 1
     monkeypatch.delenv("ENCODED_LOG")
     cli(*command, tmp_path / "local.csv", status=1)
     assert (tmp_path / "remote.csv").read_text() == (tmp_path / "local.csv").read_text()
+
+
+def test_validation_and_audits_on_a_cluster(study, identifier, table, cluster, cli, tmp_path):
+    repeated = ["run", study, "--recipe", "lda", "--split", "repeated", "--json"]
+    assert cli(*repeated, "--cluster", cluster).json["recipes"] == cli(*repeated).json["recipes"]
+    table.assign(species=table["species"].shift(2, fill_value="dubia")).to_csv(tmp_path / "t.csv", index=False)
+    for judge in (["--recipe", "lda"], ["--with", identifier]):
+        audit = ["audit", study, "--data", tmp_path / "t.csv", *judge, "--json"]
+        assert cli(*audit, "--cluster", cluster).json == cli(*audit).json != []
 
 
 def test_a_cluster_that_does_not_answer(identifier, monkeypatch):

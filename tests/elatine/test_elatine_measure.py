@@ -1,4 +1,7 @@
 import io
+import json
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -180,3 +183,28 @@ def test_real_masks(cli, tmp_path, reference_data, u2net_weights):
         for name in labels["mask"].str.removeprefix("masks/")
     )
     assert np.median([overlap(*pair) for pair in masks]) > 0.85
+
+
+def test_a_cluster_measures_as_this_machine_does(cli, cluster, seeds, tmp_path, monkeypatch):
+    monkeypatch.chdir(seeds)  # which the workers know nothing of
+    command = "elatine", "measure", ".", "--method", "threshold", "--json", "--masks"
+    assert cli(*command, tmp_path / "a", "--cluster", cluster).json == cli(*command, tmp_path / "b").json
+    assert (tmp_path / "a/recta0.png").read_bytes() == (tmp_path / "b/recta0.png").read_bytes()
+
+
+def test_two_runs_share_a_cache_and_mend_a_damaged_entry(seeds, tmp_path, monkeypatch):
+    monkeypatch.setenv("KEYOUT_CACHE", str(tmp_path))
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    command = [sys.executable, "-m", "keyout", "elatine", "measure", seeds, "--method", "threshold", "--json"]
+    runs = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
+    one, other = (run.communicate()[0] for run in runs)
+    entries = list((tmp_path / "elatine").iterdir())
+    assert len(entries) == 2 * len(json.loads(one)) == 16  # an outline and the measurements of each
+    for entry in entries[::2]:
+        entry.write_bytes(entry.read_bytes()[:50])
+    assert one == other == subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+
+
+def test_results_never_replace_the_labels(cli, seeds, tmp_path):
+    (tmp_path / "Labels.csv").write_text("file,taxon")
+    assert "your labels" in cli("elatine", "measure", seeds, "-o", tmp_path / "Labels.csv", status=2).stderr

@@ -165,3 +165,20 @@ def test_the_example_is_simulated_and_holds_out_populations(tmp_path, monkeypatc
     outcome.answers.probabilities[0] = np.roll(outcome.truth[0], 1)
     (axes,) = figures.misnamed(outcome).axes
     assert outcome.specimens.labels[0] in axes.get_title()
+
+
+def test_the_probe_learns_from_every_specimen_through_a_few_landmarks():
+    random = np.random.default_rng(0)
+
+    def drawn(taxa):
+        vectors = np.eye(4, 6)[taxa] * 2.5 + random.normal(size=(len(taxa), 6))
+        table = Specimens(pd.DataFrame({"taxon": np.array(list("abcd"))[taxa]}), Schema(target="taxon"))
+        return table.add({"seen": vectors}, "vector")
+
+    training, test = drawn(np.append(np.arange(1500) % 3, 3)), drawn(np.arange(600) % 3)
+    many, few = Probe(landmarks=31), Probe()
+    many.fit(training, Context())
+    few.fit(training.take(slice(31)), Context())
+    assert many.state["dual"].shape == (31, 4)
+    right = [(probe.predict(test, Context()).first == test.labels).mean() for probe in (many, few)]
+    assert right[0] > max(0.9, right[1] + 0.05)  # the best possible is 93%

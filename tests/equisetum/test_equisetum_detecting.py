@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -41,12 +42,13 @@ def test_parts_on_seams_count_once_and_the_last_strip_is_searched(cli, trained, 
     assert_each_found_once(detect(cli, trained, tmp_path / "long.png"), corners, [kind for *_, kind in line])
 
 
-def test_a_scan_at_another_resolution_and_stored_sideways_gives_upright_boxes(cli, trained, spots, tmp_path):
+@pytest.mark.parametrize("times", [2, 4, 17])
+def test_a_scan_at_another_resolution_and_stored_sideways_gives_upright_boxes(cli, trained, spots, tmp_path, times):
     corners = spots.draw(tmp_path / "small.png", spots.scatter("HLHHLH", 77))
     exif = Image.Exif()
     exif[274] = 6
-    Image.open(tmp_path / "small.png").resize((4352, 4352)).rotate(90).save(tmp_path / "large.jpg", exif=exif)
-    assert_each_found_once(detect(cli, trained, tmp_path / "large.jpg"), np.array(corners) * 17, "HLHHLH")
+    Image.open(tmp_path / "small.png").resize((256 * times,) * 2).rotate(90).save(tmp_path / "large.jpg", exif=exif)
+    assert_each_found_once(detect(cli, trained, tmp_path / "large.jpg"), np.array(corners) * times, "HLHHLH")
 
 
 def test_a_damaged_image_does_not_end_the_batch(cli, trained, spots, tmp_path):
@@ -100,9 +102,7 @@ def test_the_metrics_and_figures_of_a_trained_identifier(trained, spots, tmp_pat
     assert values["cross_type_confusion"].to_numpy().tolist() == [["H", 7, 0], ["L", 0, 7]]  # no truth for the hybrid
     assert (values["cross_type_accuracy"], values["parts_found"], values["majority"]) == (1, 1, 1 / 3)
     assert 7 / 8 <= values["ap50"]["ap50"] <= 1  # one part in eight is not boxed
-    named = values["sheet_confusion"].set_index("taxon")
-    for taxon, verdict in zip(outcome.specimens.labels, outcome.answers.verdicts, strict=True):
-        assert named.loc[taxon, f"named {verdict or 'unknown'}"] == named.loc[taxon].sum() == 1
+    assert values["sheet_confusion"].set_index("taxon").to_numpy().tolist() == np.eye(3).tolist()
     assert [len(axes.images) for axes in values["detections"].axes] == [1, 1, 1]
     assert values["plane"].axes[0].get_xlabel() == "mean top score of H"
 
@@ -132,3 +132,40 @@ def test_the_example_says_that_it_is_simulated(cli):
     small = "--set", "steps=2", "--set", "sheets_per_taxon=3", "--set", "sheet_width=500", "--set", "working_scale=0.5"
     summary = cli("run", "equisetum", *small, "--json").json
     assert (summary["simulated"], list(summary["recipes"]), summary["specimens"]) == (True, ["offline"], 9)
+
+
+@pytest.fixture
+def mixed(spots, tmp_path, monkeypatch):
+    """A sheet with three parts, a blank one and a broken one, named from the current folder."""
+    monkeypatch.chdir(tmp_path)
+    spots.draw(tmp_path / "in/2.png", [])
+    (tmp_path / "in/3.png").write_text("")
+    return spots.draw(tmp_path / "in/1.png", spots.scatter("HHL", 1))
+
+
+def test_boxes_as_a_table_and_as_json_lines(cli, trained, mixed, tmp_path):
+    for name in ("boxes.csv", "boxes.jsonl"):
+        cli("equisetum", "detect", trained, "in", "-o", name, status=1)
+    table = keyout.read_table(tmp_path / "boxes.csv")
+    assert [Path(name).name for name in table["id"]] == ["1.png"] * 3 + ["2.png", "3.png"]
+    assert list(table["error"] != "") == [False] * 4 + [True]
+    corners = table[:3][["left", "top", "right", "bottom"]].astype(float).to_numpy()
+    assert_each_found_once(Boxes.of(corners, table["type"][:3]), mixed, "HHL")
+    lines = [json.loads(line) for line in (tmp_path / "boxes.jsonl").read_text().splitlines()]
+    assert [line["parts"] for line in lines] == [{"H": 2, "L": 1}, {"H": 0, "L": 0}, None]
+    assert lines[0]["boxes"]["corners"] == pytest.approx(corners, abs=0.05)
+
+
+def test_a_cluster_and_several_threads_find_what_one_thread_does(cli, trained, mixed, cluster, tmp_path, monkeypatch):
+    cli("equisetum", "detect", trained, "in", "-o", "alone.json", status=1)
+    cli("equisetum", "detect", trained, "in", "-o", "cluster.json", "--cluster", cluster, "--overlays", "o", status=1)
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    cli("equisetum", "detect", trained, "in", "-o", "threads.json", status=1)
+    assert len({(tmp_path / f"{name}.json").read_text() for name in ("alone", "cluster", "threads")}) == 1
+    assert (tmp_path / "o/1.boxes.jpg").exists()
+
+
+def test_earlier_boxes_are_kept_when_no_sheet_can_be_read(cli, trained, mixed, tmp_path):
+    (tmp_path / "boxes.json").write_text("earlier")
+    assert cli("equisetum", "detect", trained, "in/3.png", "-o", "boxes.json", "--json", status=1).json[0]["error"]
+    assert (tmp_path / "boxes.json").read_text() == "earlier"

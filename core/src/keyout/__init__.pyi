@@ -11,6 +11,7 @@ from .cli.options import Json as Json
 from .cli.options import Seed as Seed
 from .cli.show import show_json as show_json
 from .cli.show import show_note as show_note
+from .cli.show import show_passing as show_passing
 from .cli.show import show_table as show_table
 from .components import Component as Component
 from .components import Context as Context
@@ -24,6 +25,8 @@ from .determinations import softmax as softmax
 from .errors import KeyoutError as KeyoutError
 from .files import cache_folder as cache_folder
 from .files import write_atomically as write_atomically
+from .files import write_text as write_text
+from .files import writing as writing
 from .hooks import hookimpl as hookimpl
 from .identifier import Identifier as Identifier
 from .images import Photo as Photo
@@ -53,6 +56,8 @@ from .specimens import Specimens as Specimens
 from .splits import inner_folds as inner_folds
 from .study import RecipeSpec as RecipeSpec
 from .study import Study as Study
+from .threads import side_by_side as side_by_side
+from .threads import turn_on as turn_on
 from .verbs.auditing import audit as audit
 from .verbs.checking import check as check
 from .verbs.creating import new as new

@@ -6,23 +6,24 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 from . import __version__, archive
 from .cluster import in_order
 from .errors import KeyoutError
-from .output import plain
+from .files import sweep
+from .output import Row, journal_of, plain
 from .progress import track
 from .specimens import Specimens
+from .threads import cores
 
-ROWS_AT_ONCE, IMAGES_AT_ONCE = 12_000, 16
+ROWS_AT_ONCE = 12_000
+IMAGES_AT_ONCE, IMAGES_PER_CORE = 16, 8  # enough that few cores wait for the last image of a batch
 
-Row = dict[str, Any]
 Work = Callable[..., Iterable[Row]]
 
 
 def batches_of(specimens: Specimens, start: int = 0) -> Iterator[Specimens]:
-    size = IMAGES_AT_ONCE if specimens.schema.names("image") else ROWS_AT_ONCE
+    size = max(IMAGES_AT_ONCE, IMAGES_PER_CORE * cores()) if specimens.schema.names("image") else ROWS_AT_ONCE
     return (specimens.take(slice(first, first + size)) for first in range(start, len(specimens), size))
 
 
@@ -36,7 +37,7 @@ def long_job(
     with an `output`, finished rows are also kept in a journal beside it until the block ends well. The same job then
     gives those rows again without redoing them, so the block simply writes its output from the start.
     """
-    journal = output.with_name(f"{output.name}.resume") if output and specimens.schema.names("image") else None
+    journal = journal_of(output) if output and specimens.schema.names("image") else None
 
     def rows_from(start: int) -> Iterator[Row]:
         batches = batches_of(specimens, start)
@@ -50,8 +51,9 @@ def long_job(
 
     rows = _journalled(journal, _fingerprint(work, arguments, specimens), rows_from) if journal else rows_from(0)
     yield track(rows, "Specimens", len(specimens))
-    if journal:
+    if output and journal:
         journal.unlink(missing_ok=True)
+        sweep(output)
 
 
 def _rows(work: Work, arguments: Row, batch: Specimens) -> list[Row]:
@@ -59,12 +61,13 @@ def _rows(work: Work, arguments: Row, batch: Specimens) -> list[Row]:
 
 
 def _fingerprint(work: Work, arguments: Row, specimens: Specimens) -> str:
-    """Changes whenever the rows would: with the work, its arguments, or any of the images."""
+    """Changes whenever the rows would: with the work, its arguments, the specimens, or any of their images."""
     digest = sha256(f"{__version__} {work.__qualname__}".encode())
     for data in archive.pack(arguments).values():
         digest.update(data)
+    for cells in specimens.table.itertuples(index=False, name=None):
+        digest.update(ascii([cell for cell in cells if isinstance(cell, str | Path | float | int)]).encode())
     for path in (path for name in specimens.schema.names("image") for path in specimens[name]):
-        digest.update(bytes(Path(path)))
         with suppress(OSError):
             status = Path(path).stat()
             digest.update(f"{status.st_size} {status.st_mtime_ns}".encode())

@@ -56,6 +56,10 @@ class Loader(Component):
         """
         raise NotImplementedError
 
+    @property
+    def forecasts(self) -> bool:
+        return type(self).forecast is not Loader.forecast
+
 
 class Encoder(Component):
     def fit(self, specimens: "Specimens", context: "Context") -> "Specimens":

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from .errors import KeyoutError, UnreadableImage
 
 MAX_MEGAPIXELS = 600
+HUGE, _ONE_HUGE = 100 * 10**6, Lock()  # pixels; threads decode such images one at a time, to spare the memory
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF", "JPEG2000", "AVIF")
 # HEIC cannot be read, but it counts as an image so that a phone's photos get an error rather than go missing.
 SUFFIXES = re.compile(r"\.(jpe?g|jpe|jfif|png|tiff?|bmp|webp|gif|jp2|avif|hei[cf])", re.IGNORECASE)
@@ -44,11 +46,12 @@ def read_image(path: str | Path, longest: int | None = None) -> Photo:
         size, scale = _upright_size(file), _zeiss_scale(file)
         zoom = min(1.0, longest / max(size)) if longest else 1.0
         file.draft(None, _times(file.size, zoom))
-        ImageOps.exif_transpose(file, in_place=True)
-        image = _eight_bit(file)
-        if zoom < 1:
-            image = image.resize(_times(size, zoom), Image.Resampling.BILINEAR, reducing_gap=2)
-        return Photo(np.array(image if image.mode == "RGB" else image.convert("RGB")), size, scale)
+        with _ONE_HUGE if file.width * file.height > HUGE else nullcontext(), closing(file):
+            ImageOps.exif_transpose(file, in_place=True)
+            image = _eight_bit(file)
+            if zoom < 1:
+                image = image.resize(_times(size, zoom), Image.Resampling.BILINEAR, reducing_gap=2)
+            return Photo(np.array(image if image.mode == "RGB" else image.convert("RGB")), size, scale)
 
 
 def image_size(path: str | Path) -> tuple[int, int]:
@@ -126,6 +129,8 @@ def _opened(path: str | Path) -> Iterator[Image.Image]:
             yield file
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_large from None
+    except MemoryError:
+        raise UnreadableImage(path, "needs more memory than is free. Save it as JPEG, which needs less.") from None
     except FileNotFoundError:
         raise UnreadableImage(path, "does not exist. Check its name and folder.") from None
     except UnidentifiedImageError:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .errors import KeyoutError
-from .files import write_atomically, write_directly
+from .files import write_atomically, writing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,6 +46,18 @@ def as_text(cell: Any) -> Any:
 
 
 def check_table_path(path: Path) -> None:
+    """For a command to call before its work, with the file that it was told to write."""
+    _check_suffix(path)
+    if path.stem.lower() == "labels" and path.exists() and not journal_of(path).exists():
+        raise KeyoutError(f"{path} may hold your labels. Give the results another name.")
+
+
+def journal_of(path: Path) -> Path:
+    """Where a long job keeps the rows that it has finished."""
+    return path.with_name(f"{path.name}.resume")
+
+
+def _check_suffix(path: Path) -> None:
     if path.suffix.lower() not in TABLE_SUFFIXES:
         raise KeyoutError(f"Cannot write {path}: end its name with one of {', '.join(TABLE_SUFFIXES)}.")
 
@@ -62,12 +74,12 @@ def write_rows(rows: Iterable[Row], path: Path, columns: Sequence[str] = (), liv
 
     The file appears only when it is whole, unless it is `live`: then CSV and JSON Lines grow row by row.
     """
-    check_table_path(path)
+    _check_suffix(path)
     suffix, rows = path.suffix.lower(), iter(rows)
     first = list(islice(rows, 1))
     columns, rows = columns or [*(first[0] if first else ())], chain(first, rows)
     live = live and suffix not in (".xlsx", ".json")
-    with write_directly(path) if live else write_atomically(path) as target:
+    with writing(path) if live else write_atomically(path) as target:
         if suffix == ".xlsx":
             return _write_workbook(chain([columns], (_cells(row, columns) for row in rows)), target)
         # The byte-order mark makes Excel read accents and the micro sign rightly.
@@ -85,10 +97,11 @@ def write_rows(rows: Iterable[Row], path: Path, columns: Sequence[str] = (), liv
 
 def json_list(rows: Iterable[Row]) -> Iterator[str]:
     """A JSON list in pieces, with a row on each line."""
-    yield "["
-    for number, row in enumerate(rows):
-        yield f"{',' if number else ''}\n{json.dumps(row)}"
-    yield "\n]\n"
+    before = "["
+    for row in rows:
+        yield f"{before}\n{json.dumps(row)}"
+        before = ","
+    yield "[]\n" if before == "[" else "\n]\n"
 
 
 def _cells(row: Row, columns: Sequence[str]) -> list[Any]:
@@ -97,11 +110,16 @@ def _cells(row: Row, columns: Sequence[str]) -> list[Any]:
 
 def _write_workbook(rows: Iterable[Sequence[Any]], path: Path) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    with Workbook(path, {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}) as book:
-        sheet = book.add_worksheet()
-        for number, row in enumerate(rows):
-            for position, cell in enumerate(row):
-                # Even without strings_to_formulas, write() takes {=...} for a formula.
-                if (sheet.write_string if isinstance(cell, str) else sheet.write)(number, position, cell) == -1:
-                    raise KeyoutError("These results are more than a workbook holds. Write them to a .csv file.")
+    book = Workbook(path, {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False})
+    sheet = book.add_worksheet()
+    for number, row in enumerate(rows):
+        for position, cell in enumerate(row):
+            # Even without strings_to_formulas, write() takes {=...} for a formula.
+            if (sheet.write_string if isinstance(cell, str) else sheet.write)(number, position, cell) == -1:
+                raise KeyoutError("These results are more than a workbook holds. Write them to a .csv file.")
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError within

@@ -1,31 +1,48 @@
-"""Progress bars on standard error, when someone is watching."""
+"""Progress on standard error: bars for someone who is watching, and a line now and then for a log."""
 
 import sys
 import threading
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from functools import cache
+from operator import length_hint
+from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 T = TypeVar("T")
+LOG_EVERY = 60  # seconds
 
 
-def track(items: Iterable[T], description: str, total: float | None = None) -> Iterator[T]:
-    """Iterate over `items` under a bar that shows the time left. Bars may nest."""
-    if not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
-        yield from items
-        return
+def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """Iterate over `items`, and show how far that has got and the time left. Bars may nest."""
+    if threading.current_thread() is not threading.main_thread():
+        return iter(items)
+    return (_with_bar if sys.stderr.isatty() else _with_lines)(items, description, total or length_hint(items))
+
+
+def _with_bar(items: Iterable[T], description: str, total: int) -> Iterator[T]:
     bars = _bars()
-    task = bars.add_task(description, total=total)
+    task = bars.add_task(description, total=total or None)
     bars.start()
     try:
-        yield from bars.track(items, total=total, task_id=task)
+        yield from bars.track(items, total=total or None, task_id=task)
     finally:
         bars.remove_task(task)
         if not bars.tasks:
             bars.stop()
+
+
+def _with_lines(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+    since, before = monotonic(), 0
+    for done, item in enumerate(items, 1):
+        yield item
+        if (seconds := monotonic() - since) >= LOG_EVERY and done < total:
+            left = timedelta(seconds=round(seconds / (done - before) * (total - done)))
+            print(f"{description}: {done:,} of {total:,}, about {left} left", file=sys.stderr, flush=True)
+            since, before = monotonic(), done
 
 
 @cache

@@ -1,63 +1,77 @@
 """What `audit` lists: names that the characters speak against, and values that look like typing errors."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .arrays import Array
 from .determinations import Determinations
 from .keys.wording import notation
+from .output import Row
 from .specimens import Specimens
 
 FIELDS = ["id", "label", "suggested", "probability", "reason"]
 FEWEST = 4  # specimens of a taxon, for its own to be judged
 
 
-def doubts(
-    specimens: Specimens, answers: Determinations, wording: dict[str, str]
-) -> Iterator[tuple[float, dict[str, Any]]]:
+def judge(answers: Determinations, labels: Array) -> pd.DataFrame:
+    """All that an audit keeps of each answer: the first taxon, its probability, and that of the specimen's label."""
+    chances = np.pad(answers.probabilities, [(0, 0), (0, 1)])  # the last column is for a label that is not known
+    own = chances[np.arange(len(labels)), pd.Index(answers.taxa).get_indexer(labels)]
+    texts = {"first": answers.first, "reason": answers.column("reason"), "error": answers.column("error")}
+    return pd.DataFrame(texts, dtype=object).assign(best=chances.max(axis=1), own=own)
+
+
+def doubts(specimens: Specimens, judged: pd.DataFrame, wording: dict[str, str]) -> Iterator[tuple[float, Row]]:
     """Each specimen that looks more like another taxon, with the chance of its own label, most suspect first."""
-    labels, first, ids = specimens.labels, answers.first, specimens["id"]
-    positions = pd.Index(answers.taxa).get_indexer(labels)
-    own = np.where(positions >= 0, answers.probabilities[np.arange(len(labels)), positions], 0)
-    best, reasons = answers.probabilities.max(axis=1, initial=0), answers.column("reason")
+    labels, ids, contrast = specimens.labels, specimens["id"], _Contrast(specimens)
+    judged = judged.reset_index(drop=True)
+    judged = judged[judged["first"].notna() & (judged["first"] != labels)]
     # A clear other name makes a better case than a specimen that is like nothing at all.
-    suspicion = np.log(best + 1e-6) - np.log(own + 1e-6) - np.log(1.01 - best)
-    for row in np.argsort(-suspicion, kind="stable"):
-        if first[row] is not None and first[row] != labels[row]:
-            chance = f"{own[row]:.1%}" if own[row] >= 0.001 else "under 0.1%"
-            reason = f"its own name has a chance of {chance}; {_contrast(specimens, row, first[row])}"
-            reason = "; ".join(filter(None, [reason, reasons[row]]))
-            values = [ids[row], labels[row], wording.get(first[row], first[row]), round(float(best[row]), 4), reason]
-            yield own[row], dict(zip(FIELDS, values, strict=True))
+    suspicion = np.log(judged["best"] + 1e-6) - np.log(judged["own"] + 1e-6) - np.log(1.01 - judged["best"])
+    ranked = judged.iloc[np.argsort(-suspicion.to_numpy(), kind="stable")]
+    for row, first, best, own, unknown in ranked[["first", "best", "own", "reason"]].itertuples():
+        chance = f"{own:.1%}" if own >= 0.001 else "under 0.1%"
+        reasons = [f"its own name has a chance of {chance}", contrast(row, first), unknown]
+        values = [ids[row], labels[row], wording.get(first, first), round(best, 4), "; ".join(filter(None, reasons))]
+        yield own, dict(zip(FIELDS, values, strict=True))
 
 
-def _contrast(specimens: Specimens, row: int, other: str) -> str:
-    """The character that fits the other taxon best, compared with the specimen's own."""
-    labels, schema, cases = specimens.labels, specimens.schema, [(1.0, f"taken as a whole it is more like {other}")]
-    own, others = (labels == labels[row]) & (np.arange(len(labels)) != row), labels == other
-    for name in schema.names("measurement", "states"):
-        column = specimens[name]
-        seen = pd.notna(column)
-        if not (seen[row] and (ours := column[own & seen]).size and (theirs := column[others & seen]).size):
-            continue
-        if schema.characters[name].kind == "states":
-            counts = [(cells == column[row]).sum() for cells in (ours, theirs)]
-            gap = np.log((counts[1] + 0.1) / (len(theirs) + 1) * (len(ours) + 1) / (counts[0] + 0.5))
-            shares = f"{counts[0]} of {len(ours)} others so named, and {counts[1]} of {len(theirs)} {other}"
-            text = f"{column[row].replace(';', ', ')} is in {shares}"
-        else:
-            spread = np.concatenate([ours - ours.mean(), theirs - theirs.mean()]).std() + 1e-9
-            gap = (((column[row] - ours.mean()) / spread) ** 2 - ((column[row] - theirs.mean()) / spread) ** 2) / 2
-            text = f"{column[row]:.4g}: others so named have {notation(ours)}, and {other} {notation(theirs)}"
-        cases.append((gap, f"{schema.label(name)} {text}"))
-    return max(cases)[1]
+class _Contrast:
+    """The character that fits another taxon best, compared with the specimen's own."""
+
+    def __init__(self, specimens: Specimens) -> None:
+        self.schema, self.labels = specimens.schema, specimens.labels
+        self.columns = {name: specimens[name] for name in self.schema.names("measurement", "states")}
+        self.seen = {name: pd.notna(column) for name, column in self.columns.items()}
+        self.rows = specimens.table.groupby(self.labels).indices
+
+    def __call__(self, row: int, other: str) -> str:
+        own, others = np.setdiff1d(self.rows[self.labels[row]], row), np.array(self.rows.get(other, []), dtype=int)
+        widest, text = 1.0, f"taken as a whole it is more like {other}"
+        for name, column in self.columns.items():
+            seen, value = self.seen[name], column[row]
+            ours, theirs = column[own[seen[own]]], column[others[seen[others]]]
+            if not (seen[row] and ours.size and theirs.size):
+                continue
+            if self.schema.characters[name].kind == "states":
+                counts = [(cells == value).sum() for cells in (ours, theirs)]
+                gap = np.log((counts[1] + 0.1) / (len(theirs) + 1) * (len(ours) + 1) / (counts[0] + 0.5))
+                if gap > widest:
+                    shares = f"{counts[0]} of {len(ours)} others so named, and {counts[1]} of {len(theirs)} {other}"
+                    widest, text = gap, f"{self.schema.label(name)} {value.replace(';', ', ')} is in {shares}"
+            else:
+                spread = np.concatenate([ours - ours.mean(), theirs - theirs.mean()]).std() + 1e-9
+                if (gap := ((value - ours.mean()) ** 2 - (value - theirs.mean()) ** 2) / spread**2 / 2) > widest:
+                    ranges = f"others so named have {notation(ours)}, and {other} {notation(theirs)}"
+                    widest, text = gap, f"{self.schema.label(name)} {value:.4g}: {ranges}"
+        return text
 
 
-def odd_values(specimens: Specimens) -> Iterator[dict[str, Any]]:
+def odd_values(specimens: Specimens) -> Iterator[Row]:
     """Measurements far from those of the same taxon, on a log scale where that is possible, the farthest first."""
-    found, labels = [], specimens.labels
+    found, labels, ids = [], specimens.labels, specimens["id"]
     for name in specimens.schema.names("measurement"):
         values = specimens.table[name]
         logs = values.min() > 0
@@ -75,12 +89,6 @@ def odd_values(specimens: Specimens) -> Iterator[dict[str, Any]]:
                 if logs and abs(scaled[row] + power * np.log(10) - centre[row]) < min(3 * spread, 1)
             ]
             reason = f"{name} {values[row]:g} may be a typing error: about {usual:.3g} is usual in {labels[row]}"
-            cells = [
-                specimens["id"][row],
-                labels[row],
-                None,
-                None,
-                reason + "".join(f". Is it {slip}?" for slip in slips),
-            ]
+            cells = [ids[row], labels[row], None, None, reason + "".join(f". Is it {slip}?" for slip in slips)]
             found.append((distance[row], dict(zip(FIELDS, cells, strict=True))))
     return (suspect for _, suspect in sorted(found, key=lambda item: -item[0]))

@@ -17,8 +17,8 @@ from ..schema import PLACE
 from ..specimens import Specimens
 from ..splits import inner_folds
 from ..study import RecipeSpec
+from ..threads import side_by_side
 from . import blending, scope
-from .threads import side_by_side
 from .weighing import weigh_characters
 
 BANDS = np.array([0.15, 0.4, 0.65])  # of the share of characters missing; each band has its own shortlist and novelty
@@ -28,6 +28,7 @@ ALWAYS_LISTED, HOPELESS = 0.2, 0.1  # probabilities
 TOO_NOVEL = 0.995
 UNLIKE = "too novel: it is unlike every known taxon"
 CELLS_AT_ONCE = 8_000_000
+THREADS = 8  # more would mostly wait for the interpreter
 FOREST_LIMIT = 10_000  # taxa times characters; beyond this a forest costs far more than it adds
 FOREST = RecipeSpec.model_validate({"model": {"use": "forest", "trees": 60, "features": 0.3, "draws": 5000}})
 
@@ -106,7 +107,8 @@ class Calibrated(Model):
         }
 
     def predict(self, specimens: Specimens, context: Context) -> Determinations:
-        answers = Determinations.join(side_by_side(partial(self._predict, context=context), self._batches(specimens)))
+        parts = side_by_side(partial(self._predict, context=context), self._batches(specimens), most=THREADS)
+        answers = Determinations.join(parts)
         places, reasons = specimens.table[specimens.schema.names(*PLACE)].notna(), answers.columns["reason"]
         if (again := (reasons == UNLIKE) & places.any(axis=1).to_numpy()).any():
             # Ranges are never fully known, so the place alone must not make a specimen too novel.

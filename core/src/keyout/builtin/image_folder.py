@@ -11,6 +11,7 @@ import pandas as pd
 from ..components import Context, Loader
 from ..errors import KeyoutError, unknown
 from ..images import find_images, image_size, images_within
+from ..progress import track
 from ..reading.cells import headers, read_specimens
 from ..reading.columns import refuse
 from ..reading.tables import find_column, read_table
@@ -43,7 +44,8 @@ class ImageFolder(Loader):
             refuse(problems, labels, "Correct them, or add --ignore-unreadable to treat them as missing.")
         specimens.notes += notes
         paths = [folder / file for file in table["file"]]
-        return _with_images(specimens, paths).add({"error": np.array([_fault(path) for path in paths], dtype=object)})
+        errors = [_fault(path) for path in track(paths, "Opening images")]
+        return _with_images(specimens, paths).add({"error": np.array(errors, dtype=object)})
 
     def read(self, inputs: Sequence[str], schema: Schema, context: Context) -> Specimens:
         """No file is opened yet, as a job may hold very many: encoders report those that cannot be read."""

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from ..arrays import Array, State
+from ..threads import side_by_side
 from .classical import Classical
-from .threads import side_by_side
 
 
 class Tree(Classical):

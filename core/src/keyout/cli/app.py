@@ -1,5 +1,6 @@
 """The `keyout` command."""
 
+import errno
 import sys
 from typing import Annotated, Any
 
@@ -45,8 +46,15 @@ class Commands(TyperGroup):
         try:
             return super().invoke(ctx)
         except KeyoutError as error:
-            show_note(str(error), "red")
-            raise typer.Exit(2) from None
+            message = str(error)
+        except MemoryError:
+            message = "The memory ran out. Close other programs, or split the job into smaller ones."
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            message = f"Cannot write {error.filename or 'the results'}: {error.strerror}."
+        show_note(message, "red")
+        raise typer.Exit(2)
 
 
 def _study_groups() -> dict[str, StudyCommands]:

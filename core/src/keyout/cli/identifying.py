@@ -10,13 +10,12 @@ import typer
 from ..errors import KeyoutError
 from ..output import check_table_path, json_list
 from . import options
-from .show import percent, show, show_note, show_rows
+from .show import percent, show, show_note, show_passing, show_rows
 
 if TYPE_CHECKING:
     from ..identifier import Identifier
 
 Record = dict[str, Any]
-TABULATED = 500  # longer lists are printed line by line, as they come
 
 
 def identify(
@@ -62,38 +61,30 @@ def identify(
             yield record
 
     with determining(identifier, specimens, top, explain or typed, device, output, cluster) as results:
-        records: Iterable[Record] = watched(results)
-        if typed or (output and as_json):
-            records = list(records)
+        records = list(watched(results)) if typed else watched(results)
         if typed and failures:
             raise KeyoutError(failures[0])
         if output:
-            write_records(records, output, identifier.about, live=bool(identifier.schema.names("image")))
+            live = bool(identifier.schema.names("image"))
+            write_records(show_passing(records) if as_json else records, output, identifier.about, live)
             show_note(f"Wrote {len(specimens)} determinations to {output}", "")
-        elif sys.stdout.isatty() and len(specimens) <= TABULATED:
-            records = list(records)  # so that the progress bar has gone before they are printed
-        if as_json:
+        elif as_json:
             sys.stdout.writelines(json_list(records))
-        elif not output:
-            _show(records, identifier, in_full=explain or len(specimens) == 1, many=len(specimens) > TABULATED)
+        else:
+            _show(records, identifier, in_full=explain or len(specimens) == 1)
     if failures:
         show_note(f"{len(failures)} of {len(specimens)} specimens failed. The first: {failures[0]}", "red")
         raise typer.Exit(1)
 
 
-def _show(records: Iterable[Record], identifier: "Identifier", in_full: bool, many: bool) -> None:
+def _show(records: Iterable[Record], identifier: "Identifier", in_full: bool) -> None:
     about = identifier.about
-    rows = (_row(record, about["wording"]) for record in records)
-    headers = ["id", "verdict", "probability", "shortlist", "remarks"]
     if in_full:
         for record in records:
             show_determination(record, identifier)
-    elif many:
-        print(*headers, sep="\t")
-        for row in rows:
-            print(*row, sep="\t")
     else:
-        show_rows(headers, rows)
+        headers = ["id", "verdict", "probability", "shortlist", "remarks"]
+        show_rows(headers, (_row(record, about["wording"]) for record in records))
     if about["simulated"]:
         show("\nThis identifier learned from simulated data. Its answers say nothing about real specimens.", "yellow")
     if about["notice"]:

@@ -10,6 +10,7 @@ from .describing import show_identifier
 from .show import show, show_json, show_note, show_rows, show_table
 
 if TYPE_CHECKING:
+    from ..verbs.comparing import ScoreRow
     from ..verbs.running import Run
 
 
@@ -58,6 +59,8 @@ def run(
 
 
 def _show_run(run: "Run", details: bool) -> None:
+    from ..verbs.comparing import score_rows
+
     job, results = run.job, run.results
     show(job.study.title or job.study.name, "bold")
     show(f"Data: {job.data_name}, {job.usable.sum()} {'simulated ' * job.specimens.simulated}specimens")
@@ -70,14 +73,9 @@ def _show_run(run: "Run", details: bool) -> None:
                 show(detail)
             elif (details or metric.brief) and key != "roc":
                 show_table(detail, f"{metric.title} ({name})")
-    owners = {key: result for result in reversed(results.values()) for key in result.scores}
-    published = {key: value for name in results for key, value in job.study.recipes[name].published.items()}
-    published = {} if job.specimens.simulated else published
-    rows = []
-    for key in dict.fromkeys(key for result in results.values() for key in result.scores):
-        columns = [result.scores.get(key) for result in results.values()]
-        columns += [{"mean": published[key]} if key in published else None] if published else []
-        rows.append([owners[key].title(key), *(_score(score, owners[key].origins[key].share) for score in columns)])
+    scores = score_rows(run)
+    published = any(row.published for row in scores)
+    rows = [[row.title, *(_score(row, score) for score in row.scores.values()), row.papers] for row in scores]
     rows.append(["Specimens tested", *(str(len(result.outcome.specimens)) for result in results.values()), ""])
     rows.append(["Seconds", *(f"{result.seconds:.1f}" for result in results.values()), ""])
     headers = ["recipe", *results, *(["published"] if published else [])]
@@ -89,13 +87,11 @@ def _show_run(run: "Run", details: bool) -> None:
         show(f"\n{job.study.notice.strip()}")
 
 
-def _score(score: dict[str, Any] | None, share: bool) -> str:
+def _score(row: "ScoreRow", score: dict[str, Any] | None) -> str:
     if score is None:
         return ""
-    if score["mean"] != score["mean"]:
-        return "undefined"
-    mean, *ends = (f"{100 * x:.1f}" if share else f"{x:.3f}" for x in [score["mean"], *(score.get("interval") or [])])
-    return f"{mean}{'%' * share}" + (f" ({ends[0]} to {ends[1]})" if ends else "")
+    ends = [row.text(end).rstrip("%") for end in score["interval"] or []]
+    return row.text(score["mean"]) + (f" ({ends[0]} to {ends[1]})" if ends else "")
 
 
 def train(
@@ -113,7 +109,6 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train on all of the data and save an identifier. With --split, test the recipe first and keep the scores."""
-    from ..components import Loader
     from ..verbs import training
 
     chosen = {"target": target, "seed": seed, "device": device, "time_limit": time_limit}
@@ -127,5 +122,5 @@ def train(
         return show_json(identifier.about | {"file": str(output)})
     show_identifier(identifier.about)
     own = f"`keyout {identifier.about['study']} --help` lists the commands that use it."
-    named = identifier.recipe.model and type(identifier.loader).forecast is Loader.forecast
+    named = identifier.recipe.model and not identifier.loader.forecasts
     show(f"\nSaved {output}. " + (f"Use it with `keyout identify {output} ...`." if named else own))

@@ -80,7 +80,7 @@ def audit(
     for note in found.notes:
         show_note(note)
     if as_json:
-        show_json(found.suspects)
+        show_json(found.suspects + found.failed)
     elif found.suspects and not output:
         show_table(found.suspects)
     say = show_note if as_json else show
@@ -89,3 +89,7 @@ def audit(
         why = "Not known to the identifier" if identifier else "Too few specimens to judge"
         say(f"{why}: {', '.join(found.not_judged)}")
     say(auditing.CAVEAT)
+    for row in found.failed:
+        show_note(f"Not judged: {row['id']}: {row['error']}", "red")
+    if found.failed:
+        raise typer.Exit(1)

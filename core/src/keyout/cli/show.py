@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice, tee
 from typing import Any
 
 from rich import box
@@ -10,7 +11,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..output import plain
+from ..output import Row, json_list, plain
+
+TABULATED = 500  # rows
 
 
 def show(text: str = "", style: str = "") -> None:
@@ -25,23 +28,39 @@ def show_json(value: Any) -> None:
     sys.stdout.write(json.dumps(plain(value), indent=1) + "\n")
 
 
+def show_passing(rows: Iterable[Row], view: Callable[[Row], Row] = dict) -> Iterator[Row]:
+    """Pass rows on, and print the `view` of each in a JSON list as it goes by."""
+    rows, copies = tee(rows)
+    pieces = json_list(map(view, copies))
+    for row in rows:
+        sys.stdout.write(next(pieces))
+        yield row
+    sys.stdout.writelines(pieces)
+
+
 def show_table(table: Any, title: str = "") -> None:
-    """Print a DataFrame, or a list of dicts, with every cell as plain text."""
-    rows = plain(table)
-    if rows:
-        show_rows([name.replace("_", " ") for name in rows[0]], (row.values() for row in rows), title)
+    """Print a DataFrame, or any number of dicts, with every cell as plain text."""
+    rows = iter(plain(table)) if hasattr(table, "columns") else map(plain, table)
+    for first in islice(rows, 1):
+        show_rows([name.replace("_", " ") for name in first], (row.values() for row in chain([first], rows)), title)
 
 
 def show_rows(headers: Sequence[str], rows: Iterable[Iterable[Any]], title: str = "") -> None:
-    cells = [list(row) for row in rows]
+    """A long table is printed line by line as it comes, with tabs between its cells."""
+    rows = iter(rows)
+    cells = [list(row) for row in islice(rows, TABULATED + 1)]
+    if title:
+        show(f"\n{title}", "bold")
+    if len(cells) > TABULATED:
+        for row in chain([headers], cells, rows):
+            print(*(" ".join(_cell(cell).split()) for cell in row), sep="\t")
+        return
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, show_header=any(headers))
     for position, header in enumerate(headers):
         numeric = all(isinstance(row[position], int | float | None) for row in cells)
         table.add_column(Text(header), justify="right" if numeric else "left", overflow="fold")
     for row in cells:
         table.add_row(*(Text(_cell(cell)) for cell in row))
-    if title:
-        show(f"\n{title}", "bold")
     # A file or a pipe has no width to wrap at.
     Console(width=None if sys.stdout.isatty() else 200).print(table)
 
@@ -56,10 +75,6 @@ def _cell(value: Any) -> str:
 
 def percent(share: float, exact: bool = True) -> str:
     """A probability is not `exact`: no model is ever wholly sure."""
-    return (
-        f"{share:.1%}"
-        if 0.001 <= share <= 0.999 or (exact and share in (0, 1))
-        else "<0.1%"
-        if share < 0.5
-        else ">99.9%"
-    )
+    if 0.001 <= share <= 0.999 or (exact and share in (0, 1)):
+        return f"{share:.1%}"
+    return "<0.1%" if share < 0.5 else ">99.9%"

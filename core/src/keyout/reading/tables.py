@@ -4,18 +4,22 @@ import csv
 import io
 import re
 import unicodedata
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import pandas as pd
 
 from ..errors import KeyoutError
+from . import limits
 
-MAX_ROWS, MAX_COLUMNS = 5_000_000, 5_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 SEPARATORS = "\t;,|"  # in the order in which they win a tie: commas may be decimal marks
 HEAD = 200  # the header is among this many rows
@@ -43,6 +47,7 @@ def read_text(path: Path) -> str:
     from bs4.dammit import UnicodeDammit
 
     try:
+        limits.check_bytes(path, path.stat().st_size)
         data = path.read_bytes()
     except OSError as error:
         raise KeyoutError(f"Cannot read {path}: {error.strerror}.") from error
@@ -73,8 +78,7 @@ def read_table(
     filled = {number: row for number, row in enumerate(rows, 1) if "".join(row).strip()}
     if not filled:
         raise KeyoutError(f"{path} is empty.")
-    if len(filled) > MAX_ROWS or max(map(len, filled.values())) > MAX_COLUMNS:
-        raise KeyoutError(f"{path} is over the limit of {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns. Split it up.")
+    limits.check_shape(path, columns=max(map(len, filled.values())))
     if not header:
         return _frame(filled).pipe(lambda table: table.loc[:, (table != "").any()])
     head = dict(islice(filled.items(), HEAD))
@@ -127,21 +131,28 @@ def _named(table: pd.DataFrame, names: list[str], path: Path) -> pd.DataFrame:
 
 
 def _delimited(path: Path, recognised: Callable[[list[str]], int]) -> Rows:
+    with suppress(OSError):  # which reading it puts into words
+        limits.check_delimited(path, SEPARATORS)
     text = read_text(path)
 
-    def rows(separator: str, strict: bool = False) -> Any:
-        return csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=strict)
+    def rows(separator: str, length: int | None = None, strict: bool = False) -> Any:
+        lines = io.StringIO(text[:length], newline=None)
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+    @cache
+    def head(separator: str) -> Rows:
+        return list(islice(rows(separator, HEAD * 10_000), HEAD))
 
     def fit(separator: str) -> tuple[int, int]:
-        head = list(islice(rows(separator), HEAD))
-        widths = Counter(len(row) for row in head if len(row) > 1)
-        return max(map(recognised, head), default=0), max(widths.values(), default=0)
+        widths = Counter(len(row) for row in head(separator) if len(row) > 1)
+        return max(map(recognised, head(separator)), default=0), max(widths.values(), default=0)
 
     try:
         separator = max(SEPARATORS, key=fit)
-        if not any(len(row) > 1 and recognised(row) for row in islice(rows(separator), HEAD)) and fit("\0")[0]:
+        if not any(len(row) > 1 and recognised(row) for row in head(separator)) and fit("\0")[0]:
             separator = "\0"  # a single column, whose cells may hold any of the separators
-        table = list(islice(rows(separator), 2 * MAX_ROWS))
+        limits.check_shape(path, columns=max(map(len, head(separator)), default=0))
+        table = list(rows(separator))
         # A quote that is never closed swallows the rest of the file into one cell.
         if table and "".join(table[-1]).strip().count("\n"):
             list(rows(separator, strict=True))
@@ -156,11 +167,12 @@ def _workbook(path: Path, recognised: Callable[[list[str]], int]) -> Rows:
 
     merges = path.suffix.lower() != ".ods"  # the library cannot tell them there
     try:
+        limits.check_workbook(path)
         with CalamineWorkbook.from_path(str(path)) as book:
             sheets = [
                 _sheet(book.get_sheet_by_name(name, load_merged_cells=merges), merges) for name in book.sheet_names
             ]
-    except (CalamineError, OSError) as error:
+    except (CalamineError, OSError, BadZipFile, EOFError, zlib.error) as error:
         raise KeyoutError(f"Cannot read the workbook {path}: {error}.") from error
     return max(filter(None, sheets), key=lambda rows: max(map(recognised, rows[:HEAD])), default=[])
 

@@ -2,10 +2,11 @@
 
 import json
 from pathlib import Path
+from shutil import rmtree
 
 import pandas as pd
 
-from ..files import write_atomically
+from ..files import write_text, writing
 from ..output import write_table
 from ..verbs.running import Run
 from .gallery import Gallery, file_stem
@@ -13,10 +14,23 @@ from .importance import importance
 from .page import render
 from .predictions import predictions
 
+UNFINISHED = ".keyout-unfinished"
+
 
 def write_report(run: Run, folder: Path) -> None:
+    """An earlier report is replaced only when all of the new one is on the disk, so the two are never mixed."""
+    draft = folder / UNFINISHED
+    rmtree(draft, ignore_errors=True)
+    _write_files(run, draft)
+    for file in [path for path in draft.rglob("*") if path.is_file()]:
+        with writing(folder / file.relative_to(draft)) as place:
+            file.replace(place)
+    rmtree(draft)
+
+
+def _write_files(run: Run, folder: Path) -> None:
     # The numbers go first, so that a long run is not lost to a fault in drawing it.
-    _write_text(json.dumps(run.summary(), ensure_ascii=False, indent=1), folder / "metrics.json")
+    write_text(json.dumps(run.summary(), ensure_ascii=False, indent=1), folder / "metrics.json")
     write_table(predictions(run), folder / "predictions.csv")
     importances = {name: table for name in run.results if (table := importance(run, name)) is not None}
     for name, result in run.results.items():
@@ -24,9 +38,4 @@ def write_report(run: Run, folder: Path) -> None:
             if isinstance(detail, pd.DataFrame) and len(detail):
                 rows = detail.explode(["false_rate", "true_rate"]) if key == "roc" else detail
                 write_table(rows, folder / "tables" / f"{file_stem(name, key)}.csv")
-    _write_text(render(run, importances, Gallery(folder, run.job.specimens.simulated)), folder / "report.html")
-
-
-def _write_text(text: str, path: Path) -> None:
-    with write_atomically(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    write_text(render(run, importances, Gallery(folder, run.job.specimens.simulated)), folder / "report.html")

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 
 from ..builtin.scores import calibration, roc
 from ..metrics import Outcome
+from ..verbs.comparing import ScoreRow
 from ..verbs.running import Run
 from .confusion import shortened
-from .scores import ScoreRow
 
 SHOWN_SCORES, SHOWN_CHARACTERS, NAMED_CURVES = 14, 25, 12
 

@@ -15,12 +15,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from .. import __version__, registry
 from ..cli.show import percent
 from ..output import plain
+from ..verbs.comparing import score_rows
 from ..verbs.running import Result, Run
 from . import figures
 from .confusion import ELSEWHERE, PANEL, PANELS, confusion_figure
 from .gallery import Gallery, Plate, file_stem
 from .predictions import worst_mistakes
-from .scores import score_rows
 
 DRAWN = ("per_taxon", "confusion", "calibration", "roc")  # tables that have a place of their own
 LIBRARIES = {"numpy": "numpy", "pandas": "pandas", "sklearn": "scikit-learn", "torch": "torch", "timm": "timm"}

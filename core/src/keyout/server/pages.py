@@ -6,14 +6,13 @@ from secrets import token_urlsafe
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
-import pandas as pd
 from fastapi import APIRouter, Form, HTTPException, Request, Response, UploadFile
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..cli.show import percent
 from ..components import Context
-from ..output import write_table
+from ..output import write_rows
 from ..records import write_records
 from . import typed, uploads
 from .calendar import calendars
@@ -118,8 +117,7 @@ def download(served: Chosen, request: Request, batch: str, suffix: Literal["csv"
     with TemporaryDirectory(prefix="keyout-") as folder:
         path = Path(folder, f"results.{suffix}")
         if served.kind == "forecast":
-            table = pd.DataFrame([row | {"flags": "; ".join(row["flags"])} for row in rows])
-            write_table(table.assign(simulated=served.identifier.about["simulated"]), path)
+            write_rows((row | {"simulated": served.identifier.about["simulated"]} for row in rows), path)
         else:
             write_records(rows, path, served.identifier.about)
         headers = {"Content-Disposition": f'attachment; filename="keyout-{path.name}"'}

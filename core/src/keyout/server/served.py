@@ -10,7 +10,6 @@ from typing import Annotated, Literal
 
 from fastapi import Depends, HTTPException, Request
 
-from ..components import Loader
 from ..errors import KeyoutError, unknown
 from ..identifier import Identifier
 from ..verbs import describing
@@ -31,7 +30,7 @@ class Served:
 
     @property
     def kind(self) -> Kind:
-        if type(self.identifier.loader).forecast is not Loader.forecast:
+        if self.identifier.loader.forecasts:
             return "forecast"
         return "images" if self.identifier.schema.names("image") else "characters"
 

@@ -18,6 +18,7 @@ from PIL import Image
 
 from ..components import Context
 from ..errors import KeyoutError
+from ..files import writing
 from ..identifier import Identifier
 from ..images import read_image
 from ..output import plain
@@ -67,7 +68,7 @@ def received(file: UploadFile, suffixes: Sequence[str]) -> Iterator[Upload]:
     suffix = next((suffix for suffix in suffixes if name.lower().endswith(suffix)), suffixes[0])
     with TemporaryDirectory(prefix="keyout-") as folder:
         upload = Upload(Path(folder, uuid4().hex + suffix), name)
-        with upload.path.open("wb") as copy:
+        with writing(upload.path), upload.path.open("wb") as copy:
             shutil.copyfileobj(file.file, copy)
         try:
             yield upload

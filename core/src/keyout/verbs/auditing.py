@@ -8,29 +8,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array
+from ..batches import long_job
 from ..builtin.table_loader import TableLoader
-from ..determinations import Determinations
+from ..components import Context
 from ..errors import KeyoutError
 from ..identifier import Identifier
-from ..output import check_table_path, write_table
+from ..output import Row, check_table_path, plain, write_rows
 from ..progress import track
 from ..reading.tables import simplify
+from ..recipe import Recipe
 from ..specimens import Specimens
 from ..splits import inner_folds
-from ..suspects import FEWEST, FIELDS, doubts, odd_values
+from ..suspects import FEWEST, FIELDS, doubts, judge, odd_values
 from .folds import test_folds
-from .identifying import determining, open_identifier
+from .identifying import open_identifier
 from .job import Job
 from .training import guarded
 
 CAVEAT = "A specimen that is not listed has not been verified: it only resembles others under the same name."
+AUDITED = "label under audit"  # a column of its own, since the identifier may have another target
 DOUBTFUL = 0.05  # a label that is less likely than this is listed unasked
 
 
 @dataclass
 class Audit:
-    suspects: list[dict[str, Any]]  # most suspect first
+    suspects: list[Row]  # most suspect first
+    failed: list[Row]  # specimens that could not be read or taken, each with its `error`
     not_judged: list[str]  # taxa with too few specimens, or that the identifier does not know
     judged: int
     notes: list[str]
@@ -57,64 +60,79 @@ def audit(
     job = Job.open(study, data, settings=settings, real_only=True, **options)
     if output is not None and job.path and Path(output).resolve() == job.path.resolve():
         raise KeyoutError(f"-o {output} would overwrite the specimens. Choose another name.")
-    specimens = job.specimens.take(job.usable)
+    specimens, path = job.specimens.take(job.usable), None if output is None else Path(output)
     taxa, y = specimens.classes()
     if identifier is None:
-        rows, answers = _out_of_fold(job, specimens, job.recipes([recipe] if recipe else None)[-1], cluster)
-        judged = np.bincount(y)[y[rows]] >= FEWEST
+        judged = _out_of_fold(job, specimens, job.recipes([recipe] if recipe else None)[-1], cluster)
+        fair = np.bincount(y)[y[judged.index]] >= FEWEST
     else:
-        rows, answers = (
-            np.arange(len(y)),
-            _by_identifier(job, open_identifier(identifier), taxa, Path(output) if output else None, cluster),
-        )
-        judged = np.isin(specimens.labels, answers.taxa)
-    answers, rows = answers.take(judged), rows[judged]
-    found = list(doubts(specimens.take(rows), answers, job.study.wording))
+        opened = open_identifier(identifier)
+        names = _our_names(list(opened.about["taxa"]), taxa)
+        judged = _by_identifier(job, opened, names, path, cluster)
+        fair = np.isin(specimens.labels, list(names.values()))
+    failed = [*_failures(job.specimens), *_failures(specimens.take(judged.index).add({"error": judged["error"]}))]
+    judged = judged[fair & judged["error"].isna()]
+    found = list(doubts(specimens.take(judged.index), judged, job.study.wording))
     suspects = [doubt for chance, doubt in found if chance < DOUBTFUL] + list(odd_values(specimens))
     suspects = (suspects + [doubt for chance, doubt in found if chance >= DOUBTFUL])[:top] if top else suspects
-    if output is not None:
-        write_table(pd.DataFrame(suspects, columns=FIELDS), Path(output))
+    if path:
+        write_rows(suspects + failed, path, FIELDS + ["error"] * bool(failed))
     notes = [*job.specimens.notes, *["These are simulated specimens."] * specimens.simulated, job.study.notice]
-    return Audit(suspects, sorted(set(taxa) - set(specimens.labels[rows])), len(rows), list(filter(None, notes)))
+    not_judged = sorted(set(taxa) - set(specimens.labels[judged.index]))
+    return Audit(suspects, failed, not_judged, len(judged), list(filter(None, notes)))
 
 
-def _out_of_fold(job: Job, specimens: Specimens, recipe: str, cluster: str | None) -> tuple[Array, Determinations]:
+def _failures(specimens: Specimens) -> list[Row]:
+    failed = specimens.take(pd.notna(specimens["error"]))
+    return [
+        dict.fromkeys(FIELDS) | {"id": name, "label": label, "error": error}
+        for name, label, error in zip(failed["id"], failed.labels, failed["error"], strict=True)
+    ]
+
+
+def _out_of_fold(job: Job, specimens: Specimens, recipe: str, cluster: str | None) -> pd.DataFrame:
     folds = inner_folds(specimens, 5, job.context.seed)
     if not folds:
         raise KeyoutError("No taxon has two specimens, so none can be judged. Use another identifier with --with.")
     rows = np.flatnonzero(job.usable)
     outcomes = test_folds(job, guarded(job, recipe), [(rows[train], rows[test]) for train, test in folds], cluster)
-    parts = [outcome.answers for outcome in track(outcomes, "Auditing", len(folds))]
-    return np.concatenate([test for _, test in folds]), Determinations.join(parts)
+    return pd.concat(
+        judge(outcome.answers, specimens.labels[test]).set_axis(test)
+        for outcome, (_, test) in zip(track(outcomes, "Auditing", len(folds)), folds, strict=True)
+    )
 
 
 def _by_identifier(
-    job: Job, identifier: Identifier, taxa: list[str], output: Path | None, cluster: str | None
-) -> Determinations:
-    """Its answers, with its taxa under the names that these data use."""
+    job: Job, identifier: Identifier, names: dict[str, str], output: Path | None, cluster: str | None
+) -> pd.DataFrame:
     specimens = job.specimens
     if isinstance(identifier.loader, TableLoader) and job.path:
         # The other lab's characters may have other units and states, so the table is read its way.
         specimens = identifier.loader.read([str(job.path)], identifier.schema, job.context)
     elif absent := set(identifier.schema.characters) - set(specimens.table):
         raise KeyoutError(f"The identifier needs characters that these data lack: {', '.join(sorted(absent))}.")
-    known, chances, reasons = list(identifier.about["taxa"]), [], []
-    with determining(
-        identifier, specimens.take(job.usable), len(known), False, job.context.device, output, cluster
-    ) as records:
-        for record in records:
-            given = {candidate["taxon"]: candidate["probability"] for candidate in record["candidates"]}
-            chances.append(np.array([given.get(taxon, 0 if given else np.nan) for taxon in known], dtype=np.float32))
-            reasons.append(record["reason"])
-    answers = Determinations(known, np.stack(chances), columns={"reason": np.array(reasons, dtype=object)})
+    specimens = specimens.add({AUDITED: job.specimens.labels}).take(job.usable)
+    arguments = {"recipe": identifier.recipe, "names": names, "device": job.context.device}
+    with long_job(_judge, arguments, specimens, output, cluster) as rows:
+        return pd.DataFrame(rows, dtype=object).astype({"best": float, "own": float})
+
+
+def _judge(batch: Specimens, recipe: Recipe, names: dict[str, str], device: str) -> list[Row]:
+    answers = recipe.determine(batch, Context(device=device))[1]
+    return list(plain(judge(replace(answers, taxa=[names[taxon] for taxon in answers.taxa]), batch[AUDITED])))
+
+
+def _our_names(theirs: list[str], taxa: list[str]) -> dict[str, str]:
+    """An identifier's taxa under the names that these data use. One lab may write the genus, and the other not."""
+    if not theirs:
+        raise KeyoutError("This identifier finds parts but names no taxa, so it cannot judge names.")
     ours = {simplify(name): name for name in taxa}
-    # One lab may write the genus and the other not.
     epithets = [simplify(name.partition(" ")[2]) for name in taxa]
     short = {epithet: name for epithet, name in zip(epithets, taxa, strict=True) if epithets.count(epithet) == 1}
     names = [
         ours.get(simplify(name)) or short.get(simplify(name)) or ours.get(simplify(name.partition(" ")[2])) or name
-        for name in answers.taxa
+        for name in theirs
     ]
     if not set(names) & set(taxa):
-        raise KeyoutError(f"The identifier knows none of these taxa. It has names such as '{answers.taxa[0]}'.")
-    return replace(answers, taxa=names if len(set(names)) == len(names) else answers.taxa)
+        raise KeyoutError(f"The identifier knows none of these taxa. It has names such as '{theirs[0]}'.")
+    return dict(zip(theirs, names if len(set(names)) == len(names) else theirs, strict=True))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..arrays import Array, State
 from ..errors import KeyoutError, unknown
-from ..files import write_atomically
+from ..files import write_text
 from ..keys.growing import follow, grow_key, leaves
 from ..keys.wording import couplets, descriptions
 from ..progress import track
@@ -56,8 +56,7 @@ def key(
     }
     made["preamble"] = _preamble(made, job, len(names), len(specimens))
     if output is not None:
-        with write_atomically(Path(output)) as scratch:
-            scratch.write_text(render(made, Path(output).suffix.lower()), encoding="utf-8")
+        write_text(render(made, Path(output).suffix.lower()), Path(output))
     return made
 
 

@@ -1,17 +1,14 @@
 """Features from a frozen DINOv2-S, of the object and of the whole field of view."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from keyout import Context, Encoder, KeyoutError, Specimens
+from keyout import Context, Encoder, KeyoutError, Specimens, turn_on
 
 from . import batch
 from .arrays import Floats, Mask, Pixels, box, grown, normalised, resized, squared
@@ -25,7 +22,6 @@ EARLY = (1, 2, 3, 5)
 LAYERS = (*EARLY, 8, 11)
 POOLS = ("token", "mean", "object")
 FEATURES = [f"layer{layer + 1}_{pool}" for layer in LAYERS for pool in POOLS] + ["field"]
-_LOADING = Lock()
 
 
 class Backbone(Encoder):
@@ -46,52 +42,36 @@ class Backbone(Encoder):
     def encode(self, specimens: Specimens, context: Context) -> Specimens:
         if not self.state["images"]:
             return specimens
-        with _one_thread_each() as confine:
-            results, errors = batch.each(
-                outlines(specimens, self.use),
-                lambda outline: batch.key("features", self.checksum, outline.key),
-                lambda outline: self._describe(outline, context, confine),
-                "Describing",
-            )
+
+        def network() -> Any:
+            local = self.backbone or os.environ.get("KEYOUT_BACKBONE")
+            return _network(self.repository, self.revision, self.checksum, local, context.torch_device())
+
+        results, errors = batch.each(
+            outlines(specimens, self.use),
+            lambda outline: batch.key("features", self.checksum, outline.key),
+            lambda outline: _describe(outline, network()),
+            "Describing",
+            prepare=network,
+        )
         vectors = {name: [one and one["features"][row] for one in results] for row, name in enumerate(FEATURES)}
         vectors |= {name: [one and one[name] for one in results] for name in SURFACE}
         return specimens.add(vectors, "vector").add({"error": errors})
 
-    def _describe(self, outline: Outline, context: Context, confine: Callable[[], None]) -> batch.Result:
-        field, mask = outline.load()
-        found = mask.any() and not mask.all()
-        field = without_lettering(field, grown(mask, 0.05 * np.sqrt(mask.sum())) if found else np.zeros_like(mask))
-        near = box(mask, 0.12) if found else np.s_[:, :]
-        with _LOADING:
-            confine()
-            local = self.backbone or os.environ.get("KEYOUT_BACKBONE")
-            network = _network(self.repository, self.revision, self.checksum, local, context.torch_device())
-        # The background stays in the crop, so a mask that cuts into the object hides nothing. Specimens lie any way
-        # round, which matters most to the early layers: theirs is the mean of two turns and sizes.
-        features = _look(network, field[near], mask[near], 224)
-        turned = _look(network, np.rot90(field[near]), np.rot90(mask[near]), 168, EARLY)
-        features[: len(turned)] = (features[: len(turned)] + turned) / 2
-        whole = features if mask[near].size > mask.size / 2 else _look(network, field, mask, 168)
-        learned = np.vstack([features, whole[-len(POOLS)]]).astype(np.float16)
-        return {"features": learned} | surface(field, mask if found else np.ones_like(mask))
 
-
-@contextmanager
-def _one_thread_each() -> Iterator[Callable[[], None]]:
-    """For workers to call: several images at once are half as fast again as torch's own threads on one.
-
-    The setting outlives them, so it is put back afterwards. When all is cached, torch is never imported.
-    """
-    with ExitStack() as restore:
-
-        def confine() -> None:
-            import torch
-
-            if (threads := torch.get_num_threads()) > 1:
-                restore.callback(torch.set_num_threads, threads)
-            torch.set_num_threads(1)
-
-        yield confine
+def _describe(outline: Outline, network: Any) -> batch.Result:
+    field, mask = outline.load()
+    found = mask.any() and not mask.all()
+    field = without_lettering(field, grown(mask, 0.05 * np.sqrt(mask.sum())) if found else np.zeros_like(mask))
+    near = box(mask, 0.12) if found else np.s_[:, :]
+    # The background stays in the crop, so a mask that cuts into the object hides nothing. Specimens lie any way
+    # round, which matters most to the early layers: theirs is the mean of two turns and sizes.
+    features = _look(network, field[near], mask[near], 224)
+    turned = _look(network, np.rot90(field[near]), np.rot90(mask[near]), 168, EARLY)
+    features[: len(turned)] = (features[: len(turned)] + turned) / 2
+    whole = features if mask[near].size > mask.size / 2 else _look(network, field, mask, 168)
+    learned = np.vstack([features, whole[-len(POOLS)]]).astype(np.float16)
+    return {"features": learned} | surface(field, mask if found else np.ones_like(mask))
 
 
 def _look(network: Any, pixels: Pixels, mask: Mask, side: int, indices: tuple[int, ...] = LAYERS) -> Floats:
@@ -101,7 +81,7 @@ def _look(network: Any, pixels: Pixels, mask: Mask, side: int, indices: tuple[in
     background = np.median(np.vstack([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0)
     image = normalised(squared(np.ascontiguousarray(pixels), side, background)[None] / 255)
     share = resized(squared(mask.astype(np.float32), side), side // PATCH, side // PATCH).ravel() + 1e-4
-    with torch.inference_mode():
+    with turn_on(network.cls_token.device), torch.inference_mode():
         layers = network.forward_intermediates(
             torch.from_numpy(image).to(network.cls_token.device),
             indices=list(indices),
@@ -111,11 +91,9 @@ def _look(network: Any, pixels: Pixels, mask: Mask, side: int, indices: tuple[in
             output_fmt="NLC",
             intermediates_only=True,
         )
-    rows = []
-    for patches, tokens in layers:
-        patches = patches[0].cpu().numpy()
-        rows += [tokens[0, 0].cpu().numpy(), patches.mean(axis=0), np.average(patches, axis=0, weights=share)]
-    return np.array(rows)
+        layers = [(patches[0].cpu().numpy(), tokens[0, 0].cpu().numpy()) for patches, tokens in layers]
+    pooled = ((token, patches.mean(axis=0), np.average(patches, axis=0, weights=share)) for patches, token in layers)
+    return np.vstack(list(pooled))
 
 
 @cache

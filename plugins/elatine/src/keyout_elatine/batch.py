@@ -1,21 +1,19 @@
 """Work on many images: in parallel, never twice for the same content, and past those that cannot be read."""
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
 
-from keyout import Array, KeyoutError, Photo, cache_folder, read_image, track, write_atomically
+from keyout import Array, KeyoutError, Photo, cache_folder, read_image, side_by_side, write_atomically
 
 VERSION = 1  # raise this whenever a change would alter a cached result
 LONGEST = 1600  # pixels; larger images are reduced first
-WORKERS = min(8, int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1))
 
 Result = dict[str, Array]
 
@@ -50,36 +48,44 @@ def key(*parts: object) -> str:
 
 
 def each(
-    items: Sequence[Any], name: Callable[[Any], str], work: Callable[[Any], Result], doing: str
+    items: Sequence[Any],
+    name: Callable[[Any], str],
+    work: Callable[[Any], Result],
+    doing: str,
+    prepare: Callable[[], object] = lambda: None,
 ) -> tuple[list[Result | None], Array]:
-    """Each item's result, from the cache if its `name` is there, and each item's error."""
+    """Each item's result, from the cache if its `name` is there, and each item's error.
+
+    `prepare` is called before any work, and so not at all when everything is cached.
+    """
     folder = cache_folder("elatine")
     results: list[Result | None] = [None] * len(items)
     errors = np.full(len(items), None)
-
-    def attempt(row: int, recall: bool) -> None:
+    missing = {}
+    for row, item in enumerate(items):
         try:
-            path = folder / f"{name(items[row])}.npz"
-            if not recall:
-                result: dict[str, Any] = work(items[row])
-                with write_atomically(path) as scratch:
-                    np.savez(scratch, **result)
-            results[row] = _recall(path)
+            results[row] = _recall(path := folder / f"{name(item)}.safetensors")
         except Unreadable as error:
             errors[row] = str(error)
-        except (FileNotFoundError, BadZipFile, EOFError, ValueError):
-            if not recall:
-                raise
+        except (FileNotFoundError, SafetensorError):
+            missing[row] = path
 
-    for row in range(len(items)):
-        attempt(row, recall=True)
-    if missing := [row for row, result in enumerate(results) if result is None and errors[row] is None]:
-        with ThreadPoolExecutor(WORKERS) as pool:
-            list(track(pool.map(lambda row: attempt(row, recall=False), missing), doing, len(missing)))
+    def make(row: int) -> None:
+        try:
+            data = save({key: np.array(array, order="C") for key, array in work(items[row]).items()})
+        except Unreadable as error:
+            errors[row] = str(error)
+            return
+        with write_atomically(missing[row]) as scratch:
+            scratch.write_bytes(data)
+        results[row] = load(data)
+
+    if missing:
+        prepare()
+        side_by_side(make, missing, doing)
     return results, errors
 
 
-@lru_cache(8192)  # a hundred repeated splits ask for the same results
+@lru_cache(4096)  # a hundred repeated splits ask for the same results
 def _recall(path: Path) -> Result:
-    with np.load(path) as stored:
-        return dict(stored)
+    return load(path.read_bytes())

@@ -1,5 +1,6 @@
 """`keyout elatine measure`."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
@@ -20,11 +21,13 @@ from keyout import (
     Schema,
     Specimens,
     check_table_path,
+    json_list,
     long_job,
     plain,
-    show_json,
     show_note,
+    show_passing,
     show_table,
+    side_by_side,
     write_atomically,
     write_rows,
 )
@@ -60,8 +63,6 @@ def measure(
         raise KeyoutError("--scale is the number of µm in one pixel, and must be above 0.")
     if output:
         check_table_path(output)
-        if output.stem.lower() == "labels" and output.exists():
-            raise KeyoutError(f"{output} holds your labels. Give the measurements another name.")
     specimens = _read(images, masks)
     if masks:
         specimens = specimens.add({"stem": _mask_names(list(specimens["image"]), masks)})
@@ -69,13 +70,13 @@ def measure(
     arguments = {name: folder and str(folder.absolute()) for name, folder in folders.items()}
     notes: Counter[str] = Counter()
     with long_job(_work, arguments | {"method": method.value, "scale": scale}, specimens, output, cluster) as job:
-        rows: Iterable[Row] = _noting(job, notes)
-        rows = list(rows) if json or not output else rows
+        rows = _noting(job, notes)
         if output:
-            flat = (row | {"flags": "; ".join(row["flags"])} for row in rows)
-            write_rows(rows if "json" in output.suffix.lower() else flat, output, live=True)
-    if json or not output:
-        (show_json if json else show_table)(rows)
+            write_rows(show_passing(rows) if json else rows, output, live=True)
+        elif json:
+            sys.stdout.writelines(json_list(rows))
+        else:
+            show_table(rows)
     for note, count in notes.most_common():
         show_note(f"{count} of {len(specimens)} images: {note}")
     if notes[FAILED]:
@@ -85,11 +86,14 @@ def measure(
 def _work(batch: Specimens, method: str, weights: str | None, masks: str | None, scale: float | None) -> list[Row]:
     finder = {"u2net": U2net(weights=weights), "rembg": Rembg(weights=weights), "threshold": Threshold()}[method]
     table = _measured(finder.encode(batch, Context()), scale)
-    for row, outline in enumerate(table["outline"]):
-        if masks and outline:
+
+    def draw(row: int) -> None:
+        if masks and (outline := table["outline"][row]):
             stem = batch["stem"][row]
             _save(Image.fromarray(outline.mask()).convert("L"), Path(masks, f"{stem}.png"))
             _save(Image.fromarray(outline.overlay(measured=True)), Path(masks, "overlays", f"{stem}.jpg"))
+
+    side_by_side(draw, range(len(table)) if masks else ())
     return list(plain(table.drop(columns="outline")))
 
 

@@ -102,7 +102,7 @@ class Segmenter(Encoder):
         method = type(self).__name__
         results, errors = batch.each(paths, lambda path: Outline(path, method).key, self._find, "Finding objects")
         found = [one and Outline(path, method, one["contour"]) for path, one in zip(paths, results, strict=True)]
-        flags = [tuple(one["flags"].tolist()) if one else () for one in results]
+        flags = [tuple(one["flags"].tobytes().decode().splitlines()) if one else () for one in results]
         reasons = [("no object was found in the image" if segmentation.NO_OBJECT in new else None) for new in flags]
         flags = [old + new for old, new in zip(specimens["flags"], flags, strict=True)]
         columns = {"error": errors, "reason": np.array(reasons, dtype=object), "flags": flags}
@@ -116,7 +116,7 @@ class Segmenter(Encoder):
         pixels = batch.photo(path).pixels
         mask, flags = self.segment(np.ascontiguousarray(pixels[field_of_view(pixels)]))
         contour = contours(mask)[0] if mask.any() else np.empty((0, 1, 2), np.int32)
-        return {"contour": contour, "flags": np.array(flags, dtype=str)}
+        return {"contour": contour, "flags": np.frombuffer("\n".join(flags).encode(), np.uint8)}
 
 
 class Threshold(Segmenter):

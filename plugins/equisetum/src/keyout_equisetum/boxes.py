@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 
@@ -78,6 +79,9 @@ class Boxes:
     def parts(self, threshold: float) -> "Boxes":
         """One box for each thing that scores at least this, with its likeliest type."""
         return self.take(self.scores >= threshold).distinct(MATCH)
+
+
+Found = Iterable[tuple[Path, Boxes]]  # images and their boxes, as a long job gives them
 
 
 def agree(views: Sequence[Boxes], overlap: float) -> Boxes:

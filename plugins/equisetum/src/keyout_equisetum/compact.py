@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from keyout import Array, Context, Specimens, State, image_size, show_note
+from keyout import Array, Context, Photo, Specimens, State, image_size, show_note
 
 from .boxes import Boxes, agree, best_threshold
-from .detector import Detector, draw_share, image_paths, read_zoomed
+from .detector import Detector, draw_share, image_paths, read_at, zoomed
 
 if TYPE_CHECKING:
     from .network import Network
@@ -21,7 +21,7 @@ TILE = 1024
 SECOND_STAGE = 60  # sheets worth holding out, as far as a share of 15 to 35% allows
 SUPPRESSION = 0.45
 SURE = 0.35  # the highest threshold: unboxed parts count as false finds, and would drive it up among the true ones
-VIEWS = ((1, False), (0.75, True), (1.25, True))  # each image is searched at these sizes, plain or mirrored
+VIEWS = ((1, False), (0.75, True), (1.25, True), (0.55, False))  # sizes to search an image at, plain or mirrored
 LIKE = 1.5  # the ratio of sizes that the network bridges by itself
 AFFORDABLE = 8e6  # pixels that are worth searching on a guess
 
@@ -59,7 +59,7 @@ class Compact(Detector):
         optimiser = AdamW(
             [p for p in network.parameters() if p.requires_grad], self.rate, weight_decay=0.05, fused=True
         )
-        steps = self.steps or int(np.clip(2 * boxes.count, 400, 6000))
+        steps = self.steps or int(np.clip(2 * boxes.count, 400, 8000))
         batch = int(np.clip(BATCH_PIXELS // side**2, 3, 8))
         training = Training(network, optimiser, VariedCrops(sheets, side), batch, steps, decay=True)
         with self.trained(training, learning, context):
@@ -95,15 +95,17 @@ class Compact(Detector):
         searches = [self._search(path, coarse, network)]
         if np.prod(size) * fine**2 < AFFORDABLE or not searches[0].parts(self.state["threshold"]).count:
             searches.append(self._search(path, fine, network))
-        return max(searches, key=lambda found: (found.scores[: 3 * self.top] ** 3).sum())
+        # Only the surest few count: at too fine a scale, each part falls into many doubtful ones.
+        return max(searches, key=lambda found: found.scores[:3].sum())
 
     def _search(self, path: Path, zoom: float, network: "Network") -> Boxes:
-        return agree([self._view(path, zoom * size, mirrored, network) for size, mirrored in VIEWS], SUPPRESSION)
+        photo = read_at(path, zoom * max(VIEWS)[0])
+        return agree([self._view(photo, zoom * size, mirrored, network) for size, mirrored in VIEWS], SUPPRESSION)
 
-    def _view(self, path: Path, zoom: float, mirrored: bool, network: "Network") -> Boxes:
+    def _view(self, photo: Photo, zoom: float, mirrored: bool, network: "Network") -> Boxes:
         from .tiles import inked_tiles
 
-        pixels, exact = read_zoomed(path, zoom)
+        pixels, exact = zoomed(photo, zoom)
         tiles = inked_tiles(pixels[:, ::-1].copy() if mirrored else pixels, TILE, self.state["crop"] // 2)
         found = Boxes.join(tile.claim(network.find(tile.pixels)) for tile in tiles)
         if mirrored:

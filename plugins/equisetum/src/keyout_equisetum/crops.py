@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from keyout import Array, cache_folder
+from keyout import Array, cache_folder, writing
 
 from .boxes import Boxes
 from .tiles import CELL, contrast
@@ -58,7 +58,7 @@ class Sheet:
 
 def on_disk(sheets: Iterable[Sheet]) -> list[Sheet]:
     """The same sheets mapped from a nameless file, since a few dozen decoded scans would fill the memory."""
-    with TemporaryFile(dir=cache_folder("sheets")) as file:
+    with writing(cache_folder("sheets")) as folder, TemporaryFile(dir=folder) as file:
         places = []
         for sheet in sheets:
             places.append((file.tell(), sheet.pixels.size, sheet.pixels.shape, sheet.boxes))

@@ -1,9 +1,9 @@
 """`keyout equisetum detect`."""
 
-import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,24 +19,32 @@ from keyout import (
     Json,
     KeyoutError,
     Specimens,
-    image_size,
+    check_table_path,
     long_job,
     open_identifier,
     plain,
     read_image,
-    show_json,
     show_note,
+    show_passing,
     show_table,
+    side_by_side,
     write_atomically,
+    write_rows,
+    write_text,
 )
 
 from . import via
 from .boxes import Boxes
+from .coco import coco
 from .detector import Detector, image_paths
 from .overlays import overlay
 
 OVERLAY = 2800  # pixels on the longer side
+LISTED = 500  # sheets whose counts are printed one by one
+COLUMNS = ("type", "score", "left", "top", "right", "bottom")
 SIMULATED = "trained on simulated sheets"
+
+Row = dict[str, Any]
 
 
 class Format(StrEnum):
@@ -47,7 +55,7 @@ class Format(StrEnum):
 def detect(
     identifier: IdentifierName,
     images: Annotated[list[str], typer.Argument(metavar="IMAGE...|FOLDER", help="The sheets.")],
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="BOXES.json", help="Where to write the boxes.")],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="BOXES.json", help="Or .csv, .xlsx or .jsonl.")],
     min_score: Annotated[
         float | None, typer.Option(metavar="P", min=0, max=1, help="By default, the threshold set in training.")
     ] = None,
@@ -58,7 +66,7 @@ def detect(
     as_json: Json = False,
 ) -> None:
     """Find the parts on sheets, and write their boxes."""
-    _check_output(output)
+    _check_output(output, form)
     opened = open_identifier(identifier)
     detector = next((one for one in opened.recipe.encoders if isinstance(one, Detector)), None)
     if detector is None:
@@ -76,23 +84,59 @@ def detect(
         "remark": SIMULATED * simulated,
         "device": device,
     }
+    counts: list[Row] = []
+    totals: Counter[str] = Counter()
+    errors: list[str] = []
+
+    def watched(rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            totals.update(row["parts"] or {})
+            if row["error"]:
+                errors.append(row["error"])
+                show_note(row["error"], "red")
+            elif len(paths) <= LISTED:
+                counts.append({"image": row["id"], **row["parts"]})
+            yield row | {"simulated": simulated}
+
     with long_job(_work, arguments, sheets.add({"overlay": _overlay_names(paths)}), output, cluster) as job:
-        rows = list(job)
-        if found := {path: Boxes.of(**row["boxes"]) for path, row in zip(paths, rows, strict=True) if not row["error"]}:
+        rows = show_passing(watched(job), _without_boxes) if as_json else watched(job)
+        if output.suffix.lower() == ".json":
             title = f"keyout equisetum detect{f' ({SIMULATED})' * simulated}"
-            contents = (coco if form is Format.coco else via.project)(title, list(found), list(found.values()), types)
-            with write_atomically(output) as scratch:
-                scratch.write_text(json.dumps(contents), encoding="utf-8")
-    if as_json:
-        show_json([{key: row[key] for key in ("id", "parts", "error")} | {"simulated": simulated} for row in rows])
-    else:
-        show_table([{"image": row["id"], **row["parts"]} for row in rows if row["parts"]])
-    for error in filter(None, (row["error"] for row in rows)):
-        show_note(error, "red")
+            _write_project(rows, paths, form, title, types, output)
+        else:
+            write_rows(rows if output.suffix.lower() == ".jsonl" else _box_by_box(rows), output, live=True)
+    if not as_json:
+        show_table(counts or [{"image": f"{len(paths) - len(errors):,} in all", **totals}])
     if simulated:
         show_note(f"This identifier was {SIMULATED}.")
-    if len(found) < len(rows):
+    if errors:
         raise typer.Exit(1)
+
+
+def _without_boxes(row: Row) -> Row:
+    return {key: value for key, value in row.items() if key != "boxes"}
+
+
+def _write_project(
+    rows: Iterable[Row], paths: Sequence[Path], form: Format, title: str, types: Sequence[str], output: Path
+) -> None:
+    """Nothing is written if no sheet can be read."""
+    found = ((path, Boxes.of(**row["boxes"])) for path, row in zip(paths, rows, strict=True) if not row["error"])
+    for first in islice(found, 1):
+        sheets = chain([first], found)
+        write_text(
+            via.project(title, paths, sheets, types) if form is Format.via else coco(title, sheets, types), output
+        )
+
+
+def _box_by_box(rows: Iterable[Row]) -> Iterator[Row]:
+    """A row for each box, and an empty one for a sheet that has none."""
+    for row in rows:
+        boxes = Boxes.of(**row["boxes"] or {})
+        cells = zip(boxes.types, boxes.scores.round(4).tolist(), *boxes.corners.round(1).T.tolist(), strict=True)
+        for values in list(cells) or [(None,) * len(COLUMNS)]:
+            box = dict(zip(COLUMNS, values, strict=True))
+            yield {"id": row["id"], **box, "simulated": row["simulated"], "error": row["error"]}
 
 
 def _work(
@@ -103,39 +147,28 @@ def _work(
     overlays: str | None,
     remark: str,
     device: str,
-) -> Iterator[dict[str, Any]]:
+) -> list[Row]:
     sheets, types = detector.encode(batch, Context(device=device)), detector.state["types"]
-    for path, sheet in zip(image_paths(sheets), sheets.table.to_dict("records"), strict=True):
+
+    def row(sheet: dict[Any, Any]) -> Row:
         if pd.notna(sheet["error"]):
-            yield {"id": sheet["id"], "parts": None, "error": sheet["error"]}
-            continue
+            return {"id": sheet["id"], "parts": None, "error": sheet["error"], "boxes": None}
         parts = sheet["found"].parts(least)
         if overlays:
-            picture = overlay(read_image(path, OVERLAY), parts, types, remark=remark)
+            picture = overlay(read_image(sheet["path"], OVERLAY), parts, types, remark=remark)
             with write_atomically(Path(overlays) / sheet["overlay"]) as scratch:
                 Image.fromarray(picture).save(scratch, quality=88)
         boxes = sheet["found"].take(sheet["found"].scores >= least) if every_guess else parts
         counts = dict.fromkeys(types, 0) | Counter(parts.types)
-        yield {"id": sheet["id"], "parts": counts, "error": None, "boxes": plain(vars(boxes))}
+        return {"id": sheet["id"], "parts": counts, "error": None, "boxes": plain(vars(boxes))}
+
+    return side_by_side(row, sheets.add({"path": image_paths(sheets)}).table.to_dict("records"))
 
 
-def coco(title: str, paths: Sequence[Path], found: Sequence[Boxes], types: Sequence[str]) -> dict[str, Any]:
-    images: list[dict[str, Any]] = []
-    annotations: list[dict[str, Any]] = []
-    for number, (path, boxes) in enumerate(zip(paths, found, strict=True), 1):
-        width, height = image_size(path)
-        images.append({"id": number, "file_name": path.as_posix(), "width": width, "height": height})
-        for corner, size, kind, score in zip(boxes.corners[:, :2], boxes.sizes, boxes.types, boxes.scores, strict=True):
-            box = {"bbox": [round(float(value), 1) for value in (*corner, *size)], "area": round(size.prod(), 1)}
-            ids = {"id": len(annotations) + 1, "image_id": number, "category_id": types.index(kind) + 1}
-            annotations.append(ids | box | {"iscrowd": 0, "score": round(score, 4)})
-    categories = [{"id": number, "name": kind} for number, kind in enumerate(types, 1)]
-    return {"info": {"description": title}, "images": images, "annotations": annotations, "categories": categories}
-
-
-def _check_output(output: Path) -> None:
-    if output.suffix.lower() != ".json":
-        raise KeyoutError(f"Cannot write {output}: end its name with .json.")
+def _check_output(output: Path, form: Format) -> None:
+    check_table_path(output)
+    if form is Format.via and output.suffix.lower() != ".json":
+        raise KeyoutError(f"Cannot write {output}: the name of a VIA project ends with .json.")
     if output.exists() and "annotations" in (part.lower() for part in output.absolute().parts[-3:-1]):
         raise KeyoutError(f"{output} may hold boxes that someone drew or corrected. Write to another file.")
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 from pydantic import NonNegativeInt, PositiveInt, PrivateAttr
 
 from keyout import (
@@ -16,11 +17,13 @@ from keyout import (
     Context,
     Encoder,
     KeyoutError,
+    Photo,
     Specimens,
     cache_folder,
     image_size,
     read_image,
     show_note,
+    side_by_side,
     track,
 )
 
@@ -72,13 +75,16 @@ class Detector(Encoder):
             self._loaded = self.network().eval()
             self._loaded.restore(self.state["weights"])
         network = self._loaded.place(context.torch_device())
-        found, errors = [], specimens["error"].copy()
-        for row, path in enumerate(track(image_paths(specimens), "Detecting")):
+        paths, errors = image_paths(specimens), specimens["error"].copy()
+
+        def search(row: int) -> Boxes:
             try:
-                found.append(self.find(path, network))
+                return self.find(paths[row], network)
             except KeyoutError as error:
-                found.append(Boxes.of())
                 errors[row] = str(error)
+                return Boxes.of()
+
+        found = side_by_side(search, range(len(paths)), "Detecting")
         return self.describe(specimens.add({"found": found, "error": errors}))
 
     def describe(self, specimens: Specimens) -> Specimens:
@@ -125,7 +131,8 @@ class Detector(Encoder):
             errors = []
             for path, boxes in zip(track(image_paths(specimens), "Reading sheets"), specimens["boxes"], strict=True):
                 try:
-                    pixels, zoom = read_zoomed(path, self.zoom(image_size(path)))
+                    wanted = self.zoom(image_size(path))
+                    pixels, zoom = zoomed(read_at(path, wanted), wanted)
                     yield Sheet(pixels, boxes.scaled(zoom))
                 except KeyoutError as error:
                     errors.append(error)
@@ -163,13 +170,20 @@ class Detector(Encoder):
         checkpoint.unlink(missing_ok=True)
 
 
-def read_zoomed(path: Path, zoom: float) -> tuple[Array, Array]:
-    """An image at about this zoom, and the exact zoom of its width and height."""
-    import cv2
+def read_at(path: Path, zoom: float) -> Photo:
+    """An image with no more pixels than this zoom needs."""
+    return read_image(path, _longest(image_size(path), zoom))
 
-    photo = read_image(path, max(1, round(max(image_size(path)) * zoom)))
-    pixels = cv2.resize(photo.pixels, None, fx=zoom, fy=zoom) if zoom > 1 else photo.pixels
-    return pixels, np.divide(pixels.shape[1::-1], photo.size)
+
+def zoomed(photo: Photo, zoom: float) -> tuple[Array, Array]:
+    """The pixels at about this zoom of the file, and the exact zoom of their width and height."""
+    width, height = (max(1, round(side * (_longest(photo.size, zoom) / max(photo.size)))) for side in photo.size)
+    pixels = np.array(Image.fromarray(photo.pixels).resize((width, height), Image.Resampling.BILINEAR))
+    return pixels, np.divide((width, height), photo.size)
+
+
+def _longest(size: tuple[int, int], zoom: float) -> int:
+    return max(1, round(max(size) * zoom))
 
 
 def draw_share(specimens: Specimens, among: Array, share: float, seed: int) -> Array:

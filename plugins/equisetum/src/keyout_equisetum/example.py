@@ -1,6 +1,5 @@
 """The example that needs no download: drawn sheets, saved as a botanist would save real ones."""
 
-import json
 from hashlib import sha256
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pandas as pd
 from PIL import Image
 from pydantic import Field
 
-from keyout import Context, Schema, Specimens, cache_folder, track, write_atomically, write_table
+from keyout import Context, Schema, Specimens, cache_folder, track, write_atomically, write_table, write_text
 
 from . import via
 from .boxes import Boxes
@@ -48,7 +47,7 @@ class Example(Sheets):
                 Image.fromarray(pixels).save(scratch, quality=88)
             corners = nodes.corners[np.random.default_rng(number).random(nodes.count) < self.boxed]
             annotated.append(Boxes.of(corners, ["node"] * len(corners)))
-        with write_atomically(folder / "annotations" / "via.json") as scratch:
-            project = via.project("simulated", [folder / file for file in files], annotated, ["node"])
-            scratch.write_text(json.dumps(project), encoding="utf-8")
+        paths = [folder / file for file in files]
+        project = via.project("simulated", paths, zip(paths, annotated, strict=True), ["node"])
+        write_text(project, folder / "annotations" / "via.json")
         write_table(pd.DataFrame({"file": files, "taxon": taxa}), folder / "labels.csv")  # last: it marks the end

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from keyout import Array, Context, ImageFolder, KeyoutError, Schema, Specimens, clean_names, find_column
+from keyout import Array, Context, ImageFolder, KeyoutError, Schema, Specimens, clean_names, find_column, find_images
 
 from .annotations import FORMATS, Annotation, read_annotations
 from .boxes import Boxes
@@ -29,6 +29,8 @@ class Sheets(ImageFolder):
     hybrids: list[str] = []  # words that mark a hybrid's name, besides the sign ×
 
     def load(self, path: Path | None, schema: Schema, context: Context) -> Specimens:
+        if path and path.is_dir():
+            self._need_images(path)
         sheets = super().load(path, schema, context)
         assert path is not None
         folder = path if path.is_dir() else path.parent
@@ -48,6 +50,18 @@ class Sheets(ImageFolder):
             sheets.notes.append(f"{flat} annotations are points or straight lines, and are left out.")
         sheets = _with_split(_with_taxa(sheets, own), own)
         return self._typed(sheets, [boxes.take(~_among(boxes.types, self.leave_out)) for boxes, _ in placed])
+
+    def _need_images(self, folder: Path) -> None:
+        """Boxes are often passed on without their scans, as those of the paper's authors were."""
+        try:
+            find_images(folder)
+        except KeyoutError:
+            if annotations := read_annotations(folder, self.attribute):
+                boxes = sum(one.boxes.count for one in annotations)
+                raise KeyoutError(
+                    f"{folder} holds {boxes:,} boxes but none of their images, such as {annotations[0].names[-1]}. "
+                    "Put the images in that folder too."
+                ) from None
 
     def _typed(self, sheets: Specimens, boxes: list[Boxes]) -> Specimens:
         """Give each box its type: its label where that says something, else its sheet's taxon."""

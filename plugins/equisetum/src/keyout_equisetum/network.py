@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from keyout import Array, KeyoutError, State
+from keyout import Array, KeyoutError, State, turn_on
 
 from .boxes import Boxes
 from .crops import Sheet
@@ -56,7 +56,8 @@ class Network(nn.Module):
 
     @torch.inference_mode()
     def find(self, pixels: Array) -> Boxes:
-        corners, types, scores = (part.cpu().numpy() for part in self.candidates(self._images([pixels])))
+        with turn_on(self.device):
+            corners, types, scores = (part.cpu().numpy() for part in self.candidates(self._images([pixels])))
         return Boxes(corners.astype(float), np.array(self.types, dtype=object)[types], scores.astype(float))
 
     def arrays(self) -> State:

@@ -8,7 +8,7 @@ from time import monotonic as clock
 import numpy as np
 import torch
 from numpy.random import Generator
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from keyout import KeyoutError, show_note, track, write_atomically
@@ -51,19 +51,16 @@ class Training:
             self._resume(checkpoint)
             show_note(f"Resuming the interrupted training at step {self.step}.")
         self.network.train()
-        started, saved, told = clock() - self.seconds, clock(), 0
+        started, saved = clock() - self.seconds, clock()
         for percent in track(range(1, 101), "Training the detector (%)"):
             while (done := self._done(time_limit)) < percent / 100:
-                loss = self._learn(np.random.default_rng([seed, self.step]), done)
+                self._learn(np.random.default_rng([seed, self.step]), done)
                 if self.stopping and self.step % self.stopping.every == 0:
                     self._validate(self.stopping)
                 self.seconds = clock() - started
                 if clock() - saved >= SAVE_EVERY:
                     self._save(checkpoint)
                     saved = clock()
-                    if percent // 10 > told:  # a line for logs, which show no bar
-                        told = percent // 10
-                        show_note(f"Training: {percent}%, step {self.step}, loss {loss:.2f}.", "dim")
         self._save(checkpoint)  # detecting on the training sheets comes next, and can take long
         if self.stopping:
             if self.step % self.stopping.every or not self.best:
@@ -76,7 +73,7 @@ class Training:
             return 1
         return max(self.step / self.steps, 0 if time_limit is None else self.seconds / max(time_limit, 1e-9))
 
-    def _learn(self, random: Generator, done: float) -> float:
+    def _learn(self, random: Generator, done: float) -> None:
         if self.decay:
             # The clock has no say during the warm-up, whose first steps are slow: it would make the result vary.
             share = (self.step + 1) / WARM_UP if self.step < WARM_UP else min(1, (1 - done) / DECAY)
@@ -88,7 +85,6 @@ class Training:
         loss.backward()
         self.optimiser.step()
         self.step += 1
-        return loss.item()
 
     @torch.no_grad()
     def _validate(self, stopping: Stopping) -> None:
@@ -103,7 +99,7 @@ class Training:
         groups |= self.optimiser.state_dict()["state"]
         tensors = {f"{key}/{name}": part.contiguous() for key, group in groups.items() for name, part in group.items()}
         with write_atomically(path) as scratch:
-            save_file(tensors, scratch)
+            scratch.write_bytes(save(tensors))
 
     def _resume(self, path: Path) -> None:
         groups: dict[str, dict[str, Tensor]] = {}

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from keyout import KeyoutError, find_column, read_table, read_text
 
-from .boxes import Boxes
+from .boxes import Boxes, Found
 
 USUAL = ("type", "label", "class", "name", "category", "part")  # attributes that hold a box's type
 
@@ -23,7 +23,7 @@ def read_csv(path: Path) -> list[Json] | None:
         return None
     headers = ("filename", "file_size", "region_shape_attributes", "region_attributes")
     table = read_table(path, known=headers)
-    cells = table.reindex(columns=[find_column(table, header) or header for header in headers]).fillna("")
+    cells = table.reindex(columns=[find_column(table, header) or header for header in headers], fill_value="")
     images: dict[tuple[str, str], Json] = {}
     for row, name, size, shape, attributes in cells.itertuples():
         regions = images.setdefault((name, size), {"filename": name, "regions": []})["regions"]
@@ -87,11 +87,12 @@ def _corners(shape: Json) -> list[float]:
     return [*points.min(axis=0), *points.max(axis=0)]
 
 
-def project(name: str, paths: Sequence[Path], found: Sequence[Boxes], types: Sequence[str]) -> Json:
-    """A VIA 2 project that finds its images when it is opened on this computer."""
+def project(name: str, paths: Sequence[Path], found: Found, types: Sequence[str]) -> Iterator[str]:
+    """A VIA 2 project, a sheet at a time. It finds its images when it is opened on this computer."""
     folder = Path(os.path.commonpath([path.absolute().parent for path in paths]))
-    images = {}
-    for path, boxes in zip(paths, found, strict=True):
+    keys: list[str] = []
+    yield '{"_via_img_metadata": {'
+    for path, boxes in found:
         regions = [
             {
                 "shape_attributes": {"name": "rect", "x": x, "y": y, "width": right - x, "height": bottom - y},
@@ -102,19 +103,21 @@ def project(name: str, paths: Sequence[Path], found: Sequence[Boxes], types: Seq
             )
         ]
         file, size = path.absolute().relative_to(folder).as_posix(), path.stat().st_size
-        images[f"{file}{size}"] = {"filename": file, "size": size, "regions": regions, "file_attributes": {}}
+        image = {"filename": file, "size": size, "regions": regions, "file_attributes": {}}
+        yield f"{',' if keys else ''}\n{json.dumps(f'{file}{size}')}: {json.dumps(image)}"
+        keys.append(f"{file}{size}")
     choice = {"type": "dropdown", "description": "", "options": {kind: kind for kind in types}, "default_options": {}}
-    return {
+    rest = {
         "_via_settings": {
             "ui": {"image": {"region_label": "type", "region_color": "type"}},
             "core": {"default_filepath": f"{folder.as_uri()}/"},
             "project": {"name": name},
         },
-        "_via_img_metadata": images,
         "_via_attributes": {
             "region": {"type": choice, "score": {"type": "text", "description": "", "default_value": ""}},
             "file": {},
         },
         "_via_data_format_version": "2.0.10",
-        "_via_image_id_list": list(images),
+        "_via_image_id_list": keys,
     }
+    yield f"\n}}, {json.dumps(rest)[1:]}"

@@ -33,9 +33,7 @@ def forecast(
     as_json: Json = False,
 ) -> None:
     """Give each taxon's chance of fruiting on each day, and the best days to go out."""
-    import pandas as pd
-
-    from keyout import open_identifier, write_table
+    from keyout import open_identifier, write_rows
 
     from . import forecast as forecasting
     from . import open_meteo
@@ -59,8 +57,7 @@ def forecast(
     if plot:
         save_calendar(rows, title, plot)
     if output:
-        table = pd.DataFrame(rows).assign(flags=["; ".join(row["flags"]) for row in rows])
-        write_table(table.assign(simulated=opened.about["simulated"]), output)
+        write_rows((row | {"simulated": opened.about["simulated"]} for row in rows), output)
     if as_json:
         show_json(rows)
     else:

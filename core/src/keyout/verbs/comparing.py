@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ..verbs.running import Run
+from .running import Run
 
 
 @dataclass
@@ -13,6 +13,10 @@ class ScoreRow:
     share: bool
     scores: dict[str, dict[str, Any] | None]  # by recipe
     published: dict[str, float]  # by the recipe that repeats the published method
+
+    @property
+    def papers(self) -> str:
+        return ", ".join(map(self.text, dict.fromkeys(self.published.values())))
 
     def text(self, value: float) -> str:
         return "undefined" if value != value else f"{value:.1%}" if self.share else f"{value:.3f}"

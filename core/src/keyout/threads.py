@@ -1,0 +1,63 @@
+"""Using every core, for work that is mostly done inside NumPy, a network or an image decoder."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from threading import Lock
+from typing import TypeVar
+
+from .progress import track
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_GPU = Lock()
+
+
+def cores() -> int:
+    """Those that this process may use. SLURM narrows them by affinity, and a Dask worker by OMP_NUM_THREADS."""
+    if (allowed := os.environ.get("OMP_NUM_THREADS", "")).isdigit():
+        return max(int(allowed), 1)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def side_by_side(work: Callable[[Item], Result], items: Iterable[Item], doing: str = "", most: int = 0) -> list[Result]:
+    """Each item's result, from as many threads as there are cores, or `most`. With `doing`, it shows progress.
+
+    One image is then decoded while another is in the network. Work that uses torch must have imported it before.
+    """
+    items = list(items)
+    workers = min(len(items), cores(), most or cores())
+
+    def gathered(results: Iterator[Result]) -> list[Result]:
+        return list(track(results, doing, len(items)) if doing else results)
+
+    if workers < 2:
+        return gathered(map(work, items))
+    with _threads_each(cores() // workers), ThreadPoolExecutor(workers) as pool:
+        return gathered(pool.map(work, items))
+
+
+@contextmanager
+def _threads_each(count: int) -> Iterator[None]:
+    """The libraries' own threads would only fight ours, and do less with the same cores."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(count, "blas"):
+        if "torch" not in sys.modules:
+            yield
+            return
+        import torch
+
+        before = torch.get_num_threads()
+        torch.set_num_threads(count)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
+
+
+def turn_on(device: object) -> AbstractContextManager:
+    """Threads take turns on a GPU, since Apple's cannot be shared and any has little memory. On a CPU none waits."""
+    return nullcontext() if str(device) == "cpu" else _GPU
