@@ -1,6 +1,7 @@
 """The `keyout` command."""
 
 import errno
+import gc
 import sys
 from typing import Annotated, Any
 
@@ -104,4 +105,6 @@ app.add_typer(serving.app)
 def main() -> None:
     # A console that lacks a character such as µ must not end the command.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # Imports, tables and results make millions of objects and few cycles, which the collector would search for often.
+    gc.set_threshold(100_000)
     app(prog_name="keyout")
