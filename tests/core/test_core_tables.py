@@ -3,7 +3,8 @@ import pytest
 import xlsxwriter
 
 import keyout
-from keyout import Character, KeyoutError, Schema, read_specimens, read_table, write_table
+from keyout import Character, KeyoutError, Schema, read_table, write_table
+from keyout.reading.cells import read_specimens
 
 CLEAN = "id,species,length,colour\n007,alba,8.5,crème\n08-27,crassa,11.25,brown\n"
 SCHEMA = Schema(

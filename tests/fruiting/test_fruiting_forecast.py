@@ -77,6 +77,11 @@ def test_people_get_a_table_the_best_days_a_calendar_and_a_file(ask, climate, tm
     assert (tmp_path / "calendar.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_weather_file_is_never_overwritten(ask, climate, tmp_path):
+    assert "would overwrite" in ask(climate.loc["2018"], "-o", tmp_path / "weather.csv", status=2).stderr
+    assert "rain" in pd.read_csv(tmp_path / "weather.csv")
+
+
 def test_the_best_days_of_a_forecast_are_not_in_the_past():
     days = {-1: 0.9, 0: 0.2, 1: 0.5}
     rows = [

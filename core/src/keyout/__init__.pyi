@@ -2,6 +2,7 @@ from .arrays import Array as Array
 from .arrays import State as State
 from .batches import long_job as long_job
 from .builtin.image_folder import ImageFolder as ImageFolder
+from .builtin.places import directions as directions
 from .builtin.table_loader import TableLoader as TableLoader
 from .cli.options import Cluster as Cluster
 from .cli.options import Data as Data
@@ -41,7 +42,6 @@ from .output import plain as plain
 from .output import write_rows as write_rows
 from .output import write_table as write_table
 from .progress import track as track
-from .reading.cells import read_specimens as read_specimens
 from .reading.dates import parse_dates as parse_dates
 from .reading.names import clean_names as clean_names
 from .reading.numbers import parse_numbers as parse_numbers

@@ -45,11 +45,20 @@ def as_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def check_table_path(path: Path) -> None:
-    """For a command to call before its work, with the file that it was told to write."""
+def check_table_path(path: Path, *inputs: str | Path | None) -> None:
+    """For a command to call before its work, with the file that it was told to write and those that it reads."""
     _check_suffix(path)
+    if any(_is_same(path, one) for one in inputs if one):
+        raise KeyoutError(f"-o {path} would overwrite a file that is to be read. Choose another name.")
     if path.stem.lower() == "labels" and path.exists() and not journal_of(path).exists():
         raise KeyoutError(f"{path} may hold your labels. Give the results another name.")
+
+
+def _is_same(path: Path, other: str | Path) -> bool:
+    try:
+        return path.samefile(other)
+    except OSError:  # such as a typed character, which names no file
+        return False
 
 
 def journal_of(path: Path) -> Path:

@@ -45,10 +45,8 @@ def identify(
         from .asking import ask
 
         source = ask(identifier)
-    if output and output.exists() and any(Path(item[:250]).exists() and output.samefile(item) for item in inputs or []):
-        raise KeyoutError(f"-o {output} would overwrite the specimens. Choose another name.")
     if output:
-        check_table_path(output)
+        check_table_path(output, *inputs or [])
     specimens = read_source(identifier, source, context)
     for note in specimens.notes:
         show_note(note)

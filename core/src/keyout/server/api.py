@@ -8,6 +8,7 @@ from fastapi.responses import JSONResponse
 
 from ..components import Context
 from ..output import plain
+from ..threads import side_by_side
 from ..verbs.identifying import identify
 from . import shapes, uploads
 from .served import Chosen, InTurn, Served
@@ -55,7 +56,7 @@ def identify_files(
 ) -> JSONResponse:
     """Name every row of tables, or images. A specimen that cannot be read has an `error`."""
     context = Context(ignore_unreadable=ignore_unreadable)
-    named = (uploads.name_file(served, file, context, top, explain) for file in files)
+    named = side_by_side(lambda file: uploads.name_file(served, file, context, top, explain), files)
     return JSONResponse(plain([record for one in named for record in one.records]))
 
 

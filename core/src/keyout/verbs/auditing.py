@@ -55,11 +55,9 @@ def audit(
 
     Doubtful names come first, then odd values. With `top`, milder doubts fill the list to that length.
     """
-    if output is not None:
-        check_table_path(Path(output))
     job = Job.open(study, data, settings=settings, real_only=True, **options)
-    if output is not None and job.path and Path(output).resolve() == job.path.resolve():
-        raise KeyoutError(f"-o {output} would overwrite the specimens. Choose another name.")
+    if output is not None:
+        check_table_path(Path(output), job.path)
     specimens, path = job.specimens.take(job.usable), None if output is None else Path(output)
     taxa, y = specimens.classes()
     if identifier is None:

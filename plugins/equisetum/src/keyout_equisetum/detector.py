@@ -53,7 +53,7 @@ class Detector(Encoder):
     learn_hybrids: bool = False  # where types come from taxa: give each hybrid a type of its own
     top: PositiveInt = 10  # how many of each type's best scores are averaged
     fewest: NonNegativeInt = 0  # a sheet with fewer parts is "unknown"
-    _loaded: Any = PrivateAttr(None)
+    _loaded: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     def network(self) -> "Network":
         """A network with fresh weights."""
@@ -71,10 +71,7 @@ class Detector(Encoder):
         return {f"a_{name}": float(own[-count:].sum() / count) for name, own in scores.items()}
 
     def encode(self, specimens: Specimens, context: Context) -> Specimens:
-        if self._loaded is None:
-            self._loaded = self.network().eval()
-            self._loaded.restore(self.state["weights"])
-        network = self._loaded.place(context.torch_device())
+        network = self._network_on(context.torch_device())
         paths, errors = image_paths(specimens), specimens["error"].copy()
 
         def search(row: int) -> Boxes:
@@ -86,6 +83,14 @@ class Detector(Encoder):
 
         found = side_by_side(search, range(len(paths)), "Detecting")
         return self.describe(specimens.add({"found": found, "error": errors}))
+
+    def _network_on(self, device: str) -> "Network":
+        """It is kept only once it is ready, because the threads of a server or a worker share this detector."""
+        if device not in self._loaded:
+            network = self.network().eval()
+            network.restore(self.state["weights"])
+            self._loaded[device] = network.place(device)
+        return self._loaded[device]
 
     def describe(self, specimens: Specimens) -> Specimens:
         """Add what follows from the found boxes."""
@@ -165,7 +170,7 @@ class Detector(Encoder):
         checkpoint = cache_folder("checkpoints") / f"{key.hexdigest()[:32]}.safetensors"
         training.run(context.seed, context.time_limit, checkpoint)
         self.state |= {"weights": training.network.arrays(), "steps": training.step, "checks": training.checks}
-        self._loaded = None
+        self._loaded = {}
         yield
         checkpoint.unlink(missing_ok=True)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from time import monotonic as clock
+from time import monotonic
 
 import numpy as np
 import torch
@@ -51,16 +51,16 @@ class Training:
             self._resume(checkpoint)
             show_note(f"Resuming the interrupted training at step {self.step}.")
         self.network.train()
-        started, saved = clock() - self.seconds, clock()
+        started, saved = monotonic() - self.seconds, monotonic()
         for percent in track(range(1, 101), "Training the detector (%)"):
             while (done := self._done(time_limit)) < percent / 100:
                 self._learn(np.random.default_rng([seed, self.step]), done)
                 if self.stopping and self.step % self.stopping.every == 0:
                     self._validate(self.stopping)
-                self.seconds = clock() - started
-                if clock() - saved >= SAVE_EVERY:
+                self.seconds = monotonic() - started
+                if monotonic() - saved >= SAVE_EVERY:
                     self._save(checkpoint)
-                    saved = clock()
+                    saved = monotonic()
         self._save(checkpoint)  # detecting on the training sheets comes next, and can take long
         if self.stopping:
             if self.step % self.stopping.every or not self.best:

@@ -33,7 +33,7 @@ def forecast(
     as_json: Json = False,
 ) -> None:
     """Give each taxon's chance of fruiting on each day, and the best days to go out."""
-    from keyout import open_identifier, write_rows
+    from keyout import check_table_path, open_identifier, write_rows
 
     from . import forecast as forecasting
     from . import open_meteo
@@ -42,6 +42,8 @@ def forecast(
     source = weather or (open_meteo.parse_place(at) if at else None)
     if source is None or (weather and at):
         raise KeyoutError("Give the weather in one way: either --weather FILE or --at LAT,LON.")
+    if output:
+        check_table_path(output, weather)
     opened = open_identifier(identifier)
     daily, first = forecasting.weather_for(source, start.date() if start else None, days)
     daily = forecasting.of_site(opened, daily, site) if site else daily

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from keyout import Array, Context, Determinations, KeyoutError, Model, Specimens, find_column, simplify
+from keyout import Array, Context, Determinations, KeyoutError, Model, Specimens, directions, find_column, simplify
 
 from .groups import GroupName
 
@@ -89,7 +89,7 @@ class ContinentFilter(Model):
         continents, places = _named(specimens), _places(specimens)
         sought = ~np.isin(continents, list(self.state["taxa"])) & ~np.isnan(places).any(axis=1)
         if self.state["continents"]:
-            nearest = (_on_sphere(places[sought]) @ _on_sphere(self.state["squares"]).T).argmax(axis=1)
+            nearest = (directions(places[sought]) @ directions(self.state["squares"]).T).argmax(axis=1)
             continents[sought] = np.array(self.state["continents"])[nearest]
         return continents
 
@@ -102,10 +102,3 @@ def _named(specimens: Specimens) -> Array:
 
 def _places(specimens: Specimens) -> Array:
     return specimens.table.reindex(columns=["latitude", "longitude"]).to_numpy(dtype=float)
-
-
-def _on_sphere(places: Array) -> Array:
-    latitude, longitude = np.radians(places).T
-    return np.column_stack(
-        [np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude)]
-    )
