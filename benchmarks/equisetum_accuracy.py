@@ -9,31 +9,34 @@ The data are in the folder named by KEYOUT_DATA, and are tested on their own spl
 
 import argparse
 import os
-import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 
 import keyout
-from keyout.bundled.equisetum import training
 
 ORGANS = ("leaf", "stem", "flower", "fruit")  # roots and seeds are too few to score
 TYPE_SCORES = ("ap50", "cross_type_accuracy", "parts_found")
 SHEET_SCORES = ("top1", "majority", "macro_f1", "answered", "shortlist_coverage", "shortlist_size", "calibration_error")
 
 
-def main() -> None:
+def main(scratch: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", choices=["herbarium", "maize"])
     parser.add_argument("--recipe", action="append", help="default and paper, unless given")
     parser.add_argument("--seconds", type=float, help="of training; without it, each recipe runs its full length")
-    parser.add_argument("--cpu-time", action="store_true", help="count CPU seconds, for a machine that is shared")
+    parser.add_argument("--detector-alone", action="store_true", help="no second stage, which is slow with paper")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--out", type=Path, help="a folder for the reports")
     options = parser.parse_args()
-    if options.cpu_time:
-        training.clock = time.process_time
-    data = Path(os.environ["KEYOUT_DATA"]) / "sheets" / options.data
+    data = Path(os.environ["KEYOUT_DATA"]).resolve() / "sheets" / options.data
+    if options.detector_alone:
+        for name in ("images", "annotations"):
+            (scratch / name).symlink_to(data / name)
+        pd.read_csv(data / "labels.csv")[["file", "split"]].to_csv(scratch / "labels.csv", index=False)
+        data = scratch
     for recipe in options.recipe or ["default", "paper"]:
         out = options.out and options.out / recipe
         run = keyout.run("equisetum", data, recipe, out=out, time_limit=options.seconds, device=options.device)
@@ -50,4 +53,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with TemporaryDirectory() as folder:
+        main(Path(folder))
