@@ -1,4 +1,4 @@
-from threading import Barrier
+from threading import Barrier, get_ident
 
 import pytest
 
@@ -20,6 +20,11 @@ def test_torch_shares_out_the_cores_and_gets_its_setting_back_after_an_error(mon
     with pytest.raises(ZeroDivisionError):
         side_by_side(lambda item: 1 / item, range(2))
     assert torch.get_num_threads() == before
+
+
+def test_work_within_work_stays_in_its_thread(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "4")
+    assert all(side_by_side(lambda _: side_by_side(lambda _: get_ident(), "ab") == [get_ident()] * 2, "ab"))
 
 
 def test_a_log_gets_the_time_left_once_a_minute(monkeypatch, capsys):

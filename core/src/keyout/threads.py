@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from threading import Lock
+from threading import Lock, current_thread
 from typing import TypeVar
 
 from .progress import track
@@ -13,6 +13,7 @@ from .progress import track
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _GPU = Lock()
+_WORKER = "side by side"
 
 
 def cores() -> int:
@@ -33,9 +34,9 @@ def side_by_side(work: Callable[[Item], Result], items: Iterable[Item], doing: s
     def gathered(results: Iterator[Result]) -> list[Result]:
         return list(track(results, doing, len(items)) if doing else results)
 
-    if workers < 2:
+    if workers < 2 or current_thread().name.startswith(_WORKER):  # the other cores are then at work already
         return gathered(map(work, items))
-    with _threads_each(cores() // workers), ThreadPoolExecutor(workers) as pool:
+    with _threads_each(cores() // workers), ThreadPoolExecutor(workers, _WORKER) as pool:
         return gathered(pool.map(work, items))
 
 

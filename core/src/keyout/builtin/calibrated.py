@@ -11,7 +11,6 @@ from pydantic import Field
 from ..arrays import Array, State
 from ..components import Context, Model
 from ..determinations import Determinations
-from ..progress import track
 from ..recipe import Recipe
 from ..schema import PLACE
 from ..specimens import Specimens
@@ -31,12 +30,13 @@ CELLS_AT_ONCE = 8_000_000
 THREADS = 8  # more would mostly wait for the interpreter
 FOREST_LIMIT = 10_000  # taxa times characters; beyond this a forest costs far more than it adds
 FOREST = RecipeSpec.model_validate({"model": {"use": "forest", "trees": 60, "features": 0.3, "draws": 5000}})
+USUAL: list[str | RecipeSpec] = ["profiles", "masked_net", FOREST]
 
 
 class Calibrated(Model):
     """Blends its recipes. All that it adds is learned from answers for specimens that they had not seen."""
 
-    recipes: list[str | RecipeSpec] = Field(default=["profiles", "masked_net", FOREST], min_length=1)
+    recipes: list[str | RecipeSpec] = Field(default=USUAL, min_length=1)
     folds: int = Field(default=5, ge=2)
     coverage: float = Field(default=0.95, gt=0, lt=1)  # how often the shortlist holds the right taxon
 
@@ -46,11 +46,15 @@ class Calibrated(Model):
         folds = folds[: np.searchsorted(np.cumsum([len(test) for _, test in folds]), HELD_OUT) + 1]
         large = len(self.state["taxa"]) * len(specimens.schema.characters) > FOREST_LIMIT
         chosen = [recipe for recipe in self.recipes if not (large and recipe == FOREST)]
-        parts: list[State] = []
-        for train, test in track(folds, "Calibrating"):
-            recipes = [context.fit(recipe, specimens.take(train)) for recipe in chosen]
-            parts += self._held_out(recipes, specimens.take(test), context)
-        self.state["recipes"] = [context.fit(recipe, specimens) for recipe in chosen]
+
+        def learn(sets: tuple[Specimens, Specimens | None]) -> list:
+            recipes = [context.fit(recipe, sets[0]) for recipe in chosen]
+            return recipes if sets[1] is None else list(self._held_out(recipes, sets[1], context))
+
+        sets = [(specimens, None), *((specimens.take(train), specimens.take(test)) for train, test in folds)]
+        # Another plugin's recipe may not bear threads: it may seed a generator that they share.
+        self.state["recipes"], *held = side_by_side(learn, sets, "Calibrating", THREADS if self.recipes == USUAL else 1)
+        parts = [part for fold in held for part in fold]
         self.state |= self._calibrate(parts, specimens)
 
     def _held_out(self, recipes: list[Recipe], specimens: Specimens, context: Context) -> Iterator[State]:

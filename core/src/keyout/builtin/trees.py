@@ -41,7 +41,8 @@ class Tree(Classical):
             feature = forest["feature"][node]
             if (done := feature < 0).any():
                 leaves[walking[done]] = node[done]
-                walking, node, start, feature = (values[~done] for values in (walking, node, start, feature))
+                going = np.flatnonzero(~done)
+                walking, node, start, feature = (values[going] for values in (walking, node, start, feature))
             values = cells[start + feature]
             right = np.where(np.isnan(values), forest["gap_goes_right"][node], values > forest["threshold"][node])
             node = children[2 * node + right]

@@ -1,5 +1,6 @@
 """The `keyout` command."""
 
+import atexit
 import errno
 import gc
 import sys
@@ -107,4 +108,5 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     # Imports, tables and results make millions of objects and few cycles, which the collector would search for often.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # or it would spend half a second on torch's objects as Python ends
     app(prog_name="keyout")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from keyout import Array, Context, Determinations, Model, Specimens
+from keyout import Array, Context, Determinations, Model, Specimens, side_by_side
 
 from . import curves, season
 from .responses import candidates
@@ -58,10 +58,14 @@ def _blind(days: pd.DataFrame, found: pd.DataFrame, weather: pd.DataFrame) -> tu
     block = season.blocks(dates(days), season.year_start(dates(days)))
     fold = np.unique(block, return_inverse=True)[1] % INNER_FOLDS
     with_weather, without = found * np.nan, found * np.nan
-    for held in (fold == number for number in np.unique(fold) if fold.any()):
-        state = curves.learn(days[~held], found[~held], weather[~held])
-        with_weather[held] = curves.chances(state, days[held], weather[held])
-        without[held] = curves.chances(curves.learn(days[~held], found[~held]), days[held])
+
+    def forecast(held: Array) -> tuple[pd.DataFrame, pd.DataFrame]:
+        state, baseline = (curves.learn(days[~held], found[~held], known) for known in (weather[~held], None))
+        return curves.chances(state, days[held], weather[held]), curves.chances(baseline, days[held])
+
+    folds = [fold == number for number in np.unique(fold) if fold.any()]
+    for held, chances in zip(folds, side_by_side(forecast, folds), strict=True):
+        with_weather[held], without[held] = chances
     return ((with_weather - found) ** 2).fillna(0), ((without - found) ** 2).fillna(0)
 
 

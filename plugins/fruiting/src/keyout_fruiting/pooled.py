@@ -44,7 +44,7 @@ def fit(terms: Terms, families: Sequence[Array], found: Array, spells: Array) ->
         in_time, across_taxa = (_worth(errors, by_spell @ errors), _worth(errors, errors.sum(1))) if number else (1, 1)
         weights = np.maximum(p * (1 - p), 1e-3) * looked * in_time
         left = errors * in_time + weights * own_part  # weighted working responses, less the weather's part
-        weighted = terms.values.T[None] * weights.T[:, None]
+        weighted = np.multiply(terms.values.T[None], weights.T[:, None], order="C")
         curvature = weighted @ terms.values
         if number >= 2:  # the first rounds find the base rates
             for response in responses:
@@ -110,7 +110,7 @@ class _Response:
         left = left + weights * self.log_odds
         x = baseline.terms.values
         # The baseline is integrated out, so a candidate gets no credit for what the season can explain.
-        overlap = weighted @ self.values
+        overlap = np.tensordot(weighted, self.values, 1)
         explained = np.linalg.inv(curvature + np.diag(1 / (baseline.own_variance + baseline.shared_variance))) @ overlap
         rest = left - weights * (x @ baseline.shared)[:, None] if left.shape[1] > 1 else left
         precision = np.maximum((self.values**2).T @ weights - (overlap * explained).sum(axis=1).T, 0)
