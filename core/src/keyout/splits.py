@@ -56,14 +56,17 @@ def make_split(name: str, study: Study, specimens: Specimens, usable: Array, see
     return Split(name, f"{size}, {how.get(spec.kind, f'by {specimens.schema.group}')}{times}", rounds)
 
 
-def inner_folds(specimens: Specimens, folds: int, seed: int) -> list[Fold]:
-    """Folds for a component's own choices within its training rows. Groups stay whole if enough can then be tested."""
-    generator = np.random.default_rng(seed)
+def inner_folds(specimens: Specimens, folds: int, seed: int, enough: float = np.inf) -> list[Fold]:
+    """Folds for a component's own choices within its training rows. Groups stay whole if enough can then be tested.
+
+    No more are given once `enough` specimens have been held out.
+    """
+    generator, chosen = np.random.default_rng(seed), []
     if specimens.groups is not None:
-        by_group = _folds(specimens, SplitSpec(kind="group", folds=folds), generator)
-        if sum(len(test) for _, test in by_group) > len(specimens) / 2:
-            return by_group
-    return _folds(specimens, SplitSpec(kind="stratified", folds=folds), generator)
+        chosen = _folds(specimens, SplitSpec(kind="group", folds=folds), generator)
+    if sum(len(test) for _, test in chosen) <= len(specimens) / 2:
+        chosen = _folds(specimens, SplitSpec(kind="stratified", folds=folds), generator)
+    return chosen[: np.searchsorted(np.cumsum([len(test) for _, test in chosen]), enough) + 1]
 
 
 def _folds(specimens: Specimens, spec: SplitSpec, generator: np.random.Generator) -> list[Fold]:

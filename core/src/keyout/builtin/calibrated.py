@@ -42,8 +42,7 @@ class Calibrated(Model):
 
     def fit(self, specimens: Specimens, context: Context) -> None:
         self.state = {"taxa": specimens.classes()[0], "scope": scope.learn_scope(specimens)}
-        folds = inner_folds(specimens, self.folds, context.seed)
-        folds = folds[: np.searchsorted(np.cumsum([len(test) for _, test in folds]), HELD_OUT) + 1]
+        folds = inner_folds(specimens, self.folds, context.seed, HELD_OUT)
         large = len(self.state["taxa"]) * len(specimens.schema.characters) > FOREST_LIMIT
         chosen = [recipe for recipe in self.recipes if not (large and recipe == FOREST)]
 

@@ -89,8 +89,10 @@ class _Grower:
         by_state = (np.add.reduceat((shown == answer) * shares, starts, axis=1) for answer in (1, 0))
         yes, no = (np.vstack(parts) for parts in zip(by_number, by_state, strict=True))
         # Counted over the specimens that have the character, so one that is often missing gains less.
-        gains = (_entropy((yes + no) * say) - _entropy(yes * say) - _entropy(no * say)).round(9)
-        gains[np.minimum(yes.sum(axis=1), no.sum(axis=1)) < 0.5] = 0
+        lopsided = np.minimum(yes.sum(axis=1), no.sum(axis=1)) < 0.5
+        yes *= say
+        no *= say
+        gains = np.where(lopsided, 0, _entropy(yes + no) - _entropy(yes) - _entropy(no)).round(9)
         if gains.max() < 1e-8:
             return leaf
         if (at := gains.argmax()) < cuts.size:
@@ -133,7 +135,8 @@ def _cut(numbers: Array, y: Array, shares: Array) -> tuple[Array, Array, Array]:
 
 def _entropy(weights: Array) -> Array:
     """Of each row, times its total weight."""
-    return -(weights * np.log((weights + 1e-12) / (weights.sum(axis=1, keepdims=True) + 1e-12))).sum(axis=1)
+    totals = weights.sum(axis=1)
+    return totals * np.log(totals + 1e-12) - np.einsum("qt,qt->q", weights, np.log(weights + 1e-12))
 
 
 def _roundest(low: float, high: float) -> float:

@@ -1,7 +1,7 @@
 """`key`: a printed two-way key, with its held-out accuracy and a description of each taxon."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,12 @@ from ..reading.tables import simplify
 from ..recipe import Recipe
 from ..specimens import Specimens
 from ..splits import inner_folds
+from ..threads import side_by_side
 from .job import Job
 from .training import guarded
 
 FORMATS = {".md": "key.md", ".txt": "key.md", ".html": "key.html", ".htm": "key.html"}
+HELD_OUT = 10_000  # specimens, which give the accuracy to within a point
 
 
 def key(
@@ -42,11 +44,12 @@ def key(
     names = specimens.classes()[0]
     if len(names) < 2:
         raise KeyoutError("A key needs at least two taxa.")
-    tree = _key_for(job, specimens)
+    folds = inner_folds(specimens, 5, job.context.seed, HELD_OUT)
+    tree, *trials = _keys_for(job, [specimens, *(specimens.take(train) for train, _ in folds)])
     made = {
         "title": f"Key: {job.study.title or job.study.name}",
         "simulated": specimens.simulated,
-        "accuracy": _accuracy(job, specimens),
+        "accuracy": _accuracy(trials, [specimens.take(test) for _, test in folds]),
         "without_lead": sorted(set(names) - {leaf["taxon"] for leaf in leaves(tree)}),
         "couplets": couplets(tree, specimens),
         # Where a bare taxon would mislead, so would its description.
@@ -69,21 +72,19 @@ def _chosen(specimens: Specimens, names: Sequence[str]) -> Array:
     return pd.DataFrame(np.column_stack(columns)).isin([known[simplify(name)] for name in names]).any(axis=1).to_numpy()
 
 
-def _key_for(job: Job, specimens: Specimens) -> State:
-    """The key of the study's own model, if that has one."""
-    recipe = Recipe.build(guarded(job, job.recipes()[-1]), job.context)
-    if own := getattr(recipe.model, "key", None):
-        recipe.fit(specimens, job.context)
-        return dict(own())
-    return grow_key(specimens)
+def _keys_for(job: Job, sets: list[Specimens]) -> list[State]:
+    """A key for each set of specimens: that of the study's own model, if it has one."""
+    spec = guarded(job, job.recipes()[-1])
+    if not hasattr(Recipe.build(spec, job.context).model, "key"):
+        return side_by_side(grow_key, sets, "Growing and testing the key")
+    models: Iterator[Any] = (job.context.fit(spec, specimens).model for specimens in sets)
+    return [dict(model.key()) for model in track(models, "Making and testing the key", len(sets))]
 
 
-def _accuracy(job: Job, specimens: Specimens) -> dict[str, Any] | None:
-    """Keys are made again without each fifth of the specimens, and that fifth is run through them."""
-    keyed, labels = [], []
-    for train, test in track(inner_folds(specimens, 5, job.context.seed), "Testing the key"):
-        keyed += list(follow(_key_for(job, specimens.take(train)), specimens.take(test)))
-        labels += list(specimens.labels[test])
+def _accuracy(keys: list[State], tests: list[Specimens]) -> dict[str, Any] | None:
+    """Each key was made without one fifth of the specimens, which is run through it."""
+    keyed = [taxon for one, specimens in zip(keys, tests, strict=True) for taxon in follow(one, specimens)]
+    labels = [label for specimens in tests for label in specimens.labels]
     finished = pd.notna(keyed)
     if not finished.any():
         return None
