@@ -17,7 +17,7 @@ def verb(what, line, call="", cache=None):
     row(what, command(line, cache), call and python(f"keyout.{call}", cache=cache), "")
 
 
-def identify(what, identifier, first, source):
+def identify(what, identifier, first, source, cpu=False):
     """`first` is another specimen, which a program or a server that is in use has named already."""
     typed = isinstance(source, dict)
     given = (
@@ -28,7 +28,7 @@ def identify(what, identifier, first, source):
     before = f"identifier = keyout.open_identifier({identifier!r}); keyout.identify(identifier, {first!r})"
     row(
         f"`identify` {what}",
-        command(f"identify {identifier} {given}"),
+        command(f"identify {identifier} {given}", cpu=cpu),
         python(f"keyout.identify(identifier, {source!r})", before),
         server(identifier, "identify" if typed else "files", first, source),
     )
@@ -148,12 +148,12 @@ def equisetum():
     train = "train equisetum --data example --set sheet_width={} --set sheets_per_taxon={} --set steps={} --recipe"
     verb("`train`, 120 steps on 12 full-size sheets", f"{train.format(5000, 4, 120)} default -o e.keyout")
     command(f"{train.format(500, 2, 1)} paper --set batch=1 --set check_crops=1 -o paper.keyout")
-    identify("one 5,000 x 7,400 sheet", "e.keyout", "small.jpg", "sheet.jpg")
+    identify("one 5,000 x 7,400 sheet", "e.keyout", "small.jpg", "sheet.jpg", cpu=True)
     before = "identifier = keyout.open_identifier('{}.keyout'); keyout.identify(identifier, 'small.jpg')"
     call = "keyout.identify(identifier, 'sheet.jpg')"
     plain = "import torch; torch.cpu._is_avx512_bf16_supported = lambda: False; "
     row("the same, without 16-bit arithmetic", "", python(call, plain + before.format("e")), "")
-    ssd = command("identify paper.keyout sheet.jpg"), python(call, before.format("paper"))
+    ssd = command("identify paper.keyout sheet.jpg", cpu=True), python(call, before.format("paper"))
     row("*beside it: `paper`, torchvision's SSD*", *ssd, "")
     verb(
         "`equisetum detect`, that sheet, with its overlay", "equisetum detect e.keyout sheet.jpg -o b.json --overlays o"

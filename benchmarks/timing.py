@@ -1,7 +1,4 @@
-"""Timing one piece of work through each interface, in a process of its own and with an empty cache. For Linux.
-
-This module imports nothing heavy, because a child's peak memory starts from its parent's.
-"""
+"""Timing one piece of work through each interface, in a process of its own and with an empty cache. For Linux."""
 
 import os
 import re
@@ -36,6 +33,7 @@ def environment(cache):
 
 def finished(arguments, cache=None):
     """The seconds, the resources used, and the end of what was printed."""
+    Path("/proc/self/clear_refs").write_text("5")  # resets our own peak memory, from which a child's starts
     with environment(cache) as variables, TemporaryFile() as printed, TemporaryFile() as notes:
         started = time.perf_counter()
         child = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=printed, stderr=notes, env=variables)
@@ -52,13 +50,13 @@ def cell(seconds, kilobytes):
     return f"{seconds:.{2 if seconds < 1 else 1 if seconds < 100 else 0}f} s, {kilobytes / 1000:,.0f} MB"
 
 
-def command(line, cache=None):
+def command(line, cache=None, cpu=False):
     """A whole command, start-up included. One that takes under two seconds is given its best of three."""
     runs = [finished([KEYOUT, *shlex.split(line)], cache)]
     if runs[0][0] < 2 and not line.startswith(("new", "install", "uninstall")):
         runs += [finished([KEYOUT, *shlex.split(line)], cache) for _ in range(2)]
     seconds, usage, _ = min(runs, key=lambda run: run[0])
-    return cell(seconds, usage.ru_maxrss)
+    return cell(seconds, usage.ru_maxrss) + f", {usage.ru_utime + usage.ru_stime:.1f} CPU-s" * cpu
 
 
 def python(call, before="", cache=None):

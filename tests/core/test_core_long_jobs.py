@@ -103,7 +103,7 @@ def sizes(batch, extra):
     return ({"size": path.stat().st_size + extra} for path in batch["image"])
 
 
-def test_a_journal_is_not_used_for_another_job(tmp_path):
+def test_a_journal_is_not_used_for_another_job(tmp_path, capsys):
     (tmp_path / "a").write_text("1")
     specimens = Specimens(
         pd.DataFrame({"image": [tmp_path / "a"]}), Schema(characters={"image": Character(kind="image")})
@@ -121,6 +121,7 @@ def test_a_journal_is_not_used_for_another_job(tmp_path):
     assert [interrupted(0), interrupted(10)] == [1, 11]
     (tmp_path / "a").write_text("123")
     assert interrupted(10) == 13
+    assert "same command to go on" in capsys.readouterr().err
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap is Linux's")

@@ -1,6 +1,7 @@
 """Long jobs: a batch at a time, here or on a cluster, and resumed after an interruption."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -50,7 +51,12 @@ def long_job(
         return (row for part in parts for row in part)
 
     rows = _journalled(journal, _fingerprint(work, arguments, specimens), rows_from) if journal else rows_from(0)
-    yield track(rows, "Specimens", len(specimens))
+    try:
+        yield track(rows, "Specimens", len(specimens))
+    except KeyboardInterrupt:
+        if journal:
+            print("\nStopped. Give the same command to go on from here.", file=sys.stderr)
+        raise
     if output and journal:
         journal.unlink(missing_ok=True)
         sweep(output)
